@@ -1,0 +1,1 @@
+"""Signals in: the window type, sources, file readers, the recorder and the acquisition loop."""

@@ -1,0 +1,13 @@
+"""The errors that a user can cause and fix. Their text is shown as it is, with no traceback."""
+
+
+class HumwatchError(Exception):
+    """Something a user can put right. The message names the cause and the fix."""
+
+
+class InputError(HumwatchError, ValueError):
+    """A bad argument, setting, file or message."""
+
+
+class DeviceError(HumwatchError):
+    """Hardware that is missing, busy or has stopped delivering."""

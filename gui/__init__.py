@@ -1,0 +1,1 @@
+"""The Qt console. It draws and sends commands, and decides nothing."""

@@ -1,0 +1,24 @@
+"""The `humwatch` command's entry point."""
+
+import os
+import sys
+
+from humwatch.own_packages import claim_names
+
+
+def main() -> None:
+    claim_names()
+    # Our matrices are small, and idle BLAS threads spin on the cores that the kernels need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from daq.errors import HumwatchError
+    from humwatch.cli.app import app
+
+    try:
+        app(prog_name="humwatch")
+    except (HumwatchError, OSError) as error:
+        print(f"humwatch: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The commands. A module here imports only typer at its top, so that `--help` is quick."""

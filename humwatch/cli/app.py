@@ -1,0 +1,38 @@
+"""Gathers the commands into one program."""
+
+import logging
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+# Each module has a `commands = typer.Typer()`. This is the order of `--help`.
+COMMAND_MODULES: tuple[str, ...] = ()
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for module in COMMAND_MODULES:
+    app.add_typer(import_module(f"humwatch.cli.{module}").commands)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("humwatch"))
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Tells from a transformer's vibration whether it is healthy."""
+    log_to_stderr()
+
+
+def log_to_stderr() -> None:
+    logging.basicConfig(format="%(message)s")
+    for package in ("humwatch", "daq", "sim", "pipeline", "gui"):
+        logging.getLogger(package).setLevel(logging.INFO)

@@ -1,0 +1,68 @@
+"""Loads a profile or a user's settings file."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from daq.errors import InputError
+from daq.settings import AcquisitionSettings, Table
+from humwatch.own_packages import ROOT
+
+PROFILES = ("bench", "power")
+PROFILE_FOLDER = ROOT / "config"
+MAX_SETTINGS_BYTES = 1_000_000
+
+
+class Settings(Table):
+    # The profile that fills in whatever the file leaves out.
+    profile: str | None = None
+    acquisition: AcquisitionSettings
+
+
+def settings_path(name: str) -> Path:
+    if name.casefold() in PROFILES:
+        return PROFILE_FOLDER / f"{name.casefold()}.toml"
+    if not Path(name).is_file():
+        raise InputError(f"{name} is neither a profile ({', '.join(PROFILES)}) nor a settings file.")
+    return Path(name)
+
+
+def load_settings(name: str) -> Settings:
+    path = settings_path(name)
+    tables = _read_toml(path)
+    if (profile := tables.get("profile")) is not None:
+        if str(profile).casefold() not in PROFILES:
+            raise InputError(f"{path}: profile is {profile!r}, and must be one of {', '.join(PROFILES)}.")
+        tables = _overlay(_read_toml(settings_path(profile)), tables)
+    try:
+        return Settings.model_validate(tables)
+    except ValidationError as error:
+        raise InputError(f"{path}: {'; '.join(map(_describe, error.errors()[:5]))}.") from None
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > MAX_SETTINGS_BYTES:
+        raise InputError(f"{path} is over {MAX_SETTINGS_BYTES:,} bytes, too large for a settings file.")
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}.") from None
+
+
+def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Tables merge key by key; anything else, lists included, is replaced whole."""
+    return base | {
+        key: _overlay(base[key], value) if isinstance(value, dict) and isinstance(base.get(key), dict) else value
+        for key, value in changes.items()
+    }
+
+
+def _describe(problem: Any) -> str:
+    key = ".".join(str(part + 1) if isinstance(part, int) else part for part in problem["loc"])
+    if problem["type"] == "extra_forbidden":
+        return f"{key} is not a setting"
+    if problem["type"] in ("missing", "value_error"):
+        return f"{key or 'settings'}: {problem['msg'].removeprefix('Value error, ')}"
+    return f"{key} is {problem['input']!r}: {problem['msg']}"

@@ -1,0 +1,1 @@
+"""Windows in, results out: kernels, methods, training, the quality gate and the worker."""
