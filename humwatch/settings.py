@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from daq.errors import InputError
 from daq.settings import AcquisitionSettings, Table
 from humwatch.own_packages import ROOT
+from sim.settings import SimulatorSettings
 
 PROFILES = ("bench", "power")
 PROFILE_FOLDER = ROOT / "config"
@@ -19,6 +20,7 @@ class Settings(Table):
     # The profile that fills in whatever the file leaves out.
     profile: str | None = None
     acquisition: AcquisitionSettings
+    simulator: SimulatorSettings | None = None
 
 
 def settings_path(name: str) -> Path:

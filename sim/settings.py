@@ -1,0 +1,82 @@
+"""The `[simulator]` table of a settings file."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from daq.errors import InputError
+from daq.settings import Table
+from sim.state import MAX_SHORTED_TURNS, checked_changes
+
+Condition = Literal["lab", "field"]
+StateChanges = Annotated[dict[str, Any], AfterValidator(checked_changes)]
+
+MAX_CLASSES = 100
+MAX_SCENARIO_STEPS = 10_000
+
+
+class ScenarioStep(Table):
+    """Changes stay until a later step changes them again."""
+
+    seconds: float = Field(gt=0)
+    # Quantities glide to their new values over this time; switches change at once.
+    ramp_seconds: float = Field(0, ge=0)
+    state: StateChanges = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _ramp_fits(self) -> Self:
+        if self.ramp_seconds > self.seconds:
+            raise ValueError(f"a ramp of {self.ramp_seconds:g} s does not fit a step of {self.seconds:g} s")
+        return self
+
+
+class SimulatorSettings(Table):
+    # Picks the unit: its modes, the paths to the sensor, and the weather of its weeks.
+    seed: int = Field(ge=0)
+    condition: Condition = "lab"
+
+    rated_va: float = Field(gt=0)
+    rated_volts: float = Field(gt=0)
+    phases: Literal[1, 3]
+    primary_turns: int = Field(ge=2 * MAX_SHORTED_TURNS)
+    no_load_current: float = Field(gt=0, le=0.2)
+    power_factor: float = Field(0.9, gt=0, le=1)
+    loop_ohms: float = Field(gt=0)
+    flux_rise_share: float = Field(0.8, ge=0, le=1)
+    inrush_seconds: float = Field(gt=0, le=60)
+
+    core_g: float = Field(gt=0, le=5)
+    winding_g: float = Field(ge=0, le=5)
+    fan_g: float = Field(ge=0, le=5)
+    noise_ug_per_root_hz: float = Field(ge=0, le=10_000)
+    sensor_resonance_hz: float = Field(ge=100)
+
+    # The operating point in the lab, and the bounds of the week in the field.
+    load: float = Field(ge=0, le=1.5)
+    field_load: tuple[Annotated[float, Field(ge=0, le=1.5)], Annotated[float, Field(ge=0, le=1.5)]]
+    temperature_rise: float = Field(ge=0, le=65)
+    fans_above_degc: float
+
+    # What `humwatch simulate` records of each class, in windows.
+    windows_per_class: int = Field(100, ge=1)
+    classes: dict[str, StateChanges] = Field(min_length=1, max_length=MAX_CLASSES)
+    scenario: tuple[ScenarioStep, ...] = Field((), max_length=MAX_SCENARIO_STEPS)
+    # After its last step the scenario starts again, or holds.
+    loop: bool = True
+
+    @property
+    def phase_volts(self) -> float:
+        return self.rated_volts / self.phases**0.5
+
+    @property
+    def rated_amperes(self) -> float:
+        return self.rated_va / self.phases / self.phase_volts
+
+
+def required(simulator: SimulatorSettings | None) -> SimulatorSettings:
+    if simulator is None:
+        raise InputError(
+            'The settings have no [simulator] table. Put profile = "bench" or profile = "power" on the first line '
+            "of the file to borrow that profile's transformer."
+        )
+    return simulator

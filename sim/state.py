@@ -1,0 +1,79 @@
+"""Everything about the simulated transformer that can change while it runs."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from pydantic import Field, ValidationError
+
+from daq.errors import InputError
+from daq.settings import Table
+
+SensorFailure = Literal[
+    "ok", "dead", "noise_only", "hum_only", "railed", "clipping", "ghosting", "loose_mount", "offset_drift"
+]
+Changes = Mapping[str, Any]
+
+MAX_SHORTED_TURNS = 30
+AXES = ("x", "y", "z")
+
+
+class State(Table):
+    """The descriptions and bounds are enough for a console to build a control for each field."""
+
+    energised: bool = Field(True, description="Energised (switching on gives inrush)")
+    shorted_turns: float = Field(0, ge=0, le=MAX_SHORTED_TURNS, description="Shorted turns")
+    winding_loosening: float = Field(0, ge=0, le=1, description="Winding loosening (0 tight, 1 slack)")
+    core_loosening: float = Field(0, ge=0, le=1, description="Core loosening (0 tight, 1 slack)")
+    voltage: float = Field(1, ge=0.5, le=1.2, description="Supply voltage (per unit)")
+    load: float = Field(0, ge=0, le=1.5, description="Load current (per unit)")
+    temperature: float = Field(25, ge=-30, le=120, description="Temperature (degC)")
+    fans: bool = Field(False, description="Fans running")
+    dc_bias: float = Field(0, ge=0, le=0.5, description="DC bias (per unit of peak flux)")
+    impacts_per_minute: float = Field(0, ge=0, le=600, description="Impacts per minute")
+    mounting: int = Field(0, ge=0, le=2**31 - 1, description="Mounting (another number remounts the sensor)")
+    sensor_x: SensorFailure = Field("ok", description="First vibration channel")
+    sensor_y: SensorFailure = Field("ok", description="Second vibration channel")
+    sensor_z: SensorFailure = Field("ok", description="Third vibration channel")
+    swapped_axes: bool = Field(False, description="First two vibration channels swapped")
+    ground_hum_mv: float = Field(0, ge=0, le=200, description="Ground-loop hum (mV RMS)")
+    gaps_per_minute: float = Field(0, ge=0, le=120, description="Lost samples (gaps per minute)")
+
+    @property
+    def sensors(self) -> tuple[SensorFailure, ...]:
+        return self.sensor_x, self.sensor_y, self.sensor_z
+
+    def changed(self, changes: Changes) -> Self:
+        """A copy with changes that `checked_changes` has passed."""
+        return self.model_copy(update=changes)
+
+    def describe(self) -> str:
+        """Faults first, then whatever else is wrong. The operating point is left out."""
+        faults = {
+            f"{self.shorted_turns:.3g} shorted turns": self.shorted_turns,
+            f"winding loosening {self.winding_loosening:.0%}": self.winding_loosening,
+            f"core loosening {self.core_loosening:.0%}": self.core_loosening,
+        }
+        troubles = {
+            "de-energised": not self.energised,
+            f"DC bias {self.dc_bias:.0%}": self.dc_bias,
+            **{f"{axis} {how.replace('_', ' ')}": how != "ok" for axis, how in zip(AXES, self.sensors, strict=True)},
+            "axes swapped": self.swapped_axes,
+            "ground hum": self.ground_hum_mv,
+            "losing samples": self.gaps_per_minute,
+        }
+        condition = [text for text, present in faults.items() if present] or ["healthy"]
+        return ", ".join(condition + [text for text, present in troubles.items() if present])
+
+
+def checked_changes(changes: Changes) -> dict[str, Any]:
+    """The same changes, each value in its field's own type."""
+    try:
+        return State.model_validate(changes).model_dump(exclude_unset=True)
+    except ValidationError as error:
+        problem = error.errors()[0]
+    if not problem["loc"]:
+        raise InputError("Changes to the simulator must be a table of names and values.")
+    name = problem["loc"][0]
+    if name not in State.model_fields:
+        raise InputError(f"The simulator has no {name!r} to change. It has {', '.join(State.model_fields)}")
+    raise InputError(f"The simulator's {name} cannot be {problem['input']!r}: {problem['msg']}")

@@ -1,0 +1,151 @@
+"""Renders a run's true signals chunk by chunk, carrying phase, inrush and slow wander from one to the next."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from daq.settings import AcquisitionSettings
+from daq.stream import Samples
+from sim.disturbances import Disturbances
+from sim.draws import random_stream
+from sim.forces import HARMONICS, Lines, cycle_of
+from sim.settings import SimulatorSettings
+from sim.state import State
+from sim.structure import Mounting, Structure, resonance
+
+# One mains cycle of each channel is tabulated, and read at each sample's phase.
+TABLE_SIZE = 2048
+CHUNKS_PER_WANDER = 10
+MAINS_WANDER_HZ, MAINS_WANDER_SECONDS = 0.02, 60.0
+LINE_WANDER, LINE_WANDER_SECONDS = 0.01, 10.0
+SUPPLY_WANDER, SUPPLY_WANDER_SECONDS = 0.001, 30.0
+INRUSH_FLUX_RANGE = 0.95, 1.6
+INRUSH_OVER_FLUX = 0.003
+LOOSE_MOUNT_HZ, LOOSE_MOUNT_DAMPING = 250.0, 0.15
+SENSOR_DAMPING = 0.7
+
+
+class Wander:
+    """Gaussian values that forget their past over `seconds`."""
+
+    def __init__(self, random: np.random.Generator, deviation: float, seconds: float, shape: tuple[int, ...]) -> None:
+        self._random, self._deviation, self._seconds = random, deviation, seconds
+        self.value = random.normal(0, deviation, shape)
+
+    def advance(self, seconds: float) -> None:
+        kept = math.exp(-seconds / self._seconds)
+        self.value = kept * self.value + self._random.normal(
+            0, self._deviation * math.sqrt(1 - kept * kept), self.value.shape
+        )
+
+
+class Waveforms:
+    def __init__(
+        self,
+        acquisition: AcquisitionSettings,
+        unit: SimulatorSettings,
+        *,
+        mains_hz: float,
+        samples: int,
+        seed: int,
+        skew_seconds: float,
+    ) -> None:
+        self._channels, self._rate_hz, self._unit = acquisition.channels, acquisition.rate_hz, unit
+        self._nominal_hz, self._samples = mains_hz, samples
+        self._axis_rows = [row for row, channel in enumerate(self._channels) if channel.role == "vibration"]
+        self._structure = Structure(unit, mains_hz)
+        self._mounting: Mounting | None = None
+        self.disturbances = Disturbances(unit, self._structure, self._rate_hz, samples, seed)
+
+        self._random = random = random_stream("supply", unit.seed, seed)
+        self._mains = Wander(random, MAINS_WANDER_HZ, MAINS_WANDER_SECONDS, ())
+        self._supply = Wander(random, SUPPLY_WANDER, SUPPLY_WANDER_SECONDS, ())
+        self._line_gains = Wander(random, LINE_WANDER, LINE_WANDER_SECONDS, (3, len(HARMONICS)))
+        self._phase = random.uniform()
+        self._inrush_flux = 0.0
+
+        line_hz = HARMONICS * mains_hz
+        self._sensor = resonance(line_hz / unit.sensor_resonance_hz, SENSOR_DAMPING)
+        self._loose_mount = resonance(line_hz / LOOSE_MOUNT_HZ, LOOSE_MOUNT_DAMPING)
+        self._skew = np.exp(1j * math.tau * skew_seconds * np.outer(np.arange(len(self._channels)), line_hz))
+        self._seconds = np.arange(samples + 1) / self._rate_hz
+        self._chunks = 0
+        self._state: State | None = None
+        self._table: Samples | None = None
+
+    @property
+    def mains_hz(self) -> float:
+        return self._nominal_hz + float(self._mains.value)
+
+    def next_chunk(self, state: State) -> tuple[Samples, NDArray[np.float64]]:
+        """The channels' true values, and each sample's mains phase in cycles."""
+        chunk_seconds = self._seconds[-1]
+        wandered = self._chunks % CHUNKS_PER_WANDER == 0
+        self._chunks += 1
+        if wandered:
+            for wander in (self._mains, self._supply, self._line_gains):
+                wander.advance(CHUNKS_PER_WANDER * chunk_seconds)
+        cycles = self._phase + self.mains_hz * self._seconds
+        self._phase = cycles[-1] % 1
+
+        decaying = bool(self._inrush_flux)
+        if decaying:
+            self._inrush_flux *= math.exp(-chunk_seconds / self._unit.inrush_seconds)
+            self._inrush_flux *= abs(self._inrush_flux) > INRUSH_OVER_FLUX and state.energised
+        elif state.energised and self._state is not None and not self._state.energised:
+            # The closing angle and the remanence set the flux's offset.
+            self._inrush_flux = self._random.choice([-1, 1]) * self._random.uniform(*INRUSH_FLUX_RANGE)
+
+        before = self._table
+        if self._table is None or wandered or decaying or state is not self._state:
+            self._table = _tabulate(self._lines(state))
+        self._state = state
+        signal = _look_up(self._table, cycles[:-1])
+        if before is not None and before is not self._table:
+            # A change takes one mains cycle, so that it makes no click. Inrush dies away without steps.
+            smooth = decaying and state.energised
+            count = self._samples if smooth else min(math.ceil(self._rate_hz / self._nominal_hz), self._samples)
+            signal[:, :count] += (_look_up(before, cycles[:count]) - signal[:, :count]) * np.linspace(1, 0, count)
+
+        if (extra := self.disturbances.next_chunk(state, cycles)) is not None:
+            signal[self._axis_rows] += extra[: len(self._axis_rows)]
+        return signal, cycles[:-1]
+
+    def _lines(self, state: State) -> Lines:
+        if self._mounting is None or self._mounting.number != state.mounting:
+            self._mounting = Mounting(self._unit.seed, state.mounting)
+        supplied = state.changed({"voltage": state.voltage * (1 + float(self._supply.value))})
+        cycle = cycle_of(supplied, self._unit, self._inrush_flux)
+        vibration = self._structure.acceleration(cycle.forces, state, self._mounting, self.mains_hz)
+        vibration *= (1 + self._line_gains.value) * self._sensor
+
+        lines = np.zeros((len(self._channels), len(HARMONICS)), np.complex128)
+        for row, channel in enumerate(self._channels):
+            if channel.role == "vibration":
+                axis = self._axis_rows.index(row)
+                lines[row] = vibration[axis] * (self._loose_mount if state.sensors[axis] == "loose_mount" else 1)
+                lines[row, 0] = self._mounting.axes[axis, 2] * channel.dc_coupled
+            elif channel.role == "current":
+                lines[row] = cycle.amperes
+            elif channel.role == "voltage":
+                lines[row] = cycle.volts
+            elif channel.role == "temperature":
+                lines[row, 0] = state.temperature
+        return lines * self._skew
+
+
+def _tabulate(lines: Lines) -> Samples:
+    """Shaped (channels, phases + 1): the first entry comes again at the end, for interpolation."""
+    lines[:, 1:] /= 2
+    cycle = np.fft.irfft(lines, TABLE_SIZE, norm="forward")
+    return np.concatenate([cycle, cycle[:, :1]], axis=1, dtype=np.float32)
+
+
+def _look_up(table: Samples, cycles: NDArray[np.float64]) -> Samples:
+    position = cycles * TABLE_SIZE
+    whole = position.astype(np.intp)
+    fraction = (position - whole).astype(np.float32)
+    whole &= TABLE_SIZE - 1
+    below = table.take(whole, axis=1)
+    return below + (table.take(whole + 1, axis=1) - below) * fraction
