@@ -10,10 +10,30 @@ from humwatch.own_packages import import_own
 if TYPE_CHECKING:
     from daq.errors import HumwatchError as HumwatchError
     from daq.errors import InputError as InputError
+    from pipeline.kernels.density_peaks import DensityPeaks as DensityPeaks
+    from pipeline.kernels.emd import EmdResult as EmdResult
+    from pipeline.kernels.emd import ceemdan as ceemdan
+    from pipeline.kernels.emd import eemd as eemd
+    from pipeline.kernels.emd import emd as emd
+    from pipeline.kernels.entropy import multiscale_dispersion_entropy as multiscale_dispersion_entropy
+    from pipeline.kernels.entropy import multiscale_permutation_entropy as multiscale_permutation_entropy
+    from pipeline.kernels.entropy import multiscale_sample_entropy as multiscale_sample_entropy
+    from pipeline.kernels.vmd import VmdResult as VmdResult
+    from pipeline.kernels.vmd import vmd as vmd
 
 _HOMES = {
     "HumwatchError": "daq.errors",
     "InputError": "daq.errors",
+    "DensityPeaks": "pipeline.kernels.density_peaks",
+    "EmdResult": "pipeline.kernels.emd",
+    "ceemdan": "pipeline.kernels.emd",
+    "eemd": "pipeline.kernels.emd",
+    "emd": "pipeline.kernels.emd",
+    "multiscale_dispersion_entropy": "pipeline.kernels.entropy",
+    "multiscale_permutation_entropy": "pipeline.kernels.entropy",
+    "multiscale_sample_entropy": "pipeline.kernels.entropy",
+    "VmdResult": "pipeline.kernels.vmd",
+    "vmd": "pipeline.kernels.vmd",
 }
 __all__ = list(_HOMES)
 

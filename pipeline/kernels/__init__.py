@@ -1,0 +1,1 @@
+"""Compiled decompositions, entropies and clustering."""

@@ -1,0 +1,60 @@
+"""Checks on the arguments of the public functions."""
+
+import math
+import numbers
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from daq.errors import InputError
+
+Floats = NDArray[np.float64]
+MAX_SAMPLES = 100_000_000
+
+
+def whole_number(name: str, value: object, least: int, most: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or not least <= value <= most:
+        allowed = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
+        raise InputError(f"{name} must be a whole number {allowed}, not {value!r}.")
+    return int(value)
+
+
+def number(name: str, value: object, *, zero: bool, below: float = math.inf) -> float:
+    """A finite number that is positive, or zero if that is allowed."""
+    if not isinstance(value, numbers.Real) or not (0 < float(value) < below or (zero and value == 0)):
+        allowed = ("0 or more" if zero else "above 0") + ("" if below == math.inf else f" and below {below:g}")
+        raise InputError(f"{name} must be a finite number, {allowed}, not {value!r}.")
+    return float(value)
+
+
+def real_array(name: str, values: ArrayLike) -> Floats:
+    if np.ma.is_masked(values):
+        raise InputError(f"{name} has masked values. Fill them or cut them out first.")
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind not in "biufO":
+            raise TypeError(f"its type is {array.dtype}")
+        return np.asarray(array, np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be a rectangular array of real numbers: {error}.") from None
+
+
+def signal_rows(x: ArrayLike, needed: int, purpose: str) -> tuple[Floats, tuple[int, ...]]:
+    """The signal as read-only contiguous rows of float64, and the shape of its leading axes."""
+    signal = real_array("x", x)
+    if signal.ndim == 0:
+        raise InputError("x must be an array with time on its last axis, not a single value.")
+    length = signal.shape[-1]
+    if length < needed:
+        hint = f" Its shape is {signal.shape}, and time must be the last axis." if signal.ndim > 1 else ""
+        raise InputError(f"{purpose} needs at least {needed} samples, but x has {length}.{hint}")
+    if length > MAX_SAMPLES:
+        raise InputError(f"x has {length:,} samples, and the limit is {MAX_SAMPLES:,}. Cut it into windows.")
+    if signal.size == 0:
+        raise InputError(f"x holds no series: its shape is {signal.shape}.")
+    if not (finite := np.isfinite(signal)).all():
+        index = np.unravel_index(finite.argmin(), signal.shape)
+        raise InputError(f"x[{', '.join(map(str, index))}] is {signal[index]}. Every sample must be finite.")
+    rows = signal.reshape(-1, length)
+    rows.flags.writeable = False  # numba would compile once for writable input and again for read-only input
+    return rows, signal.shape[:-1]

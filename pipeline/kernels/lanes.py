@@ -1,0 +1,171 @@
+"""Vectors of eight numbers for kernels, for loops that the compiler cannot vectorise unaided.
+
+They are plain LLVM vectors, so they compile for any CPU. Nothing here checks bounds or wraps negative indices:
+callers pad their arrays. An index counts items from the start of a contiguous array.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+WIDTH = 8
+_INT = ir.IntType(32)
+
+
+class Lanes(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), WIDTH))
+
+
+def _operator(function: Callable[..., Any], on_floats: str, on_integers: str) -> None:
+    @type_callable(function)
+    def _typing(context: Any) -> Any:
+        return lambda left, right: left if isinstance(left, Lanes) and left == right else None
+
+    @lower_builtin(function, Lanes, Lanes)
+    def _code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if isinstance(signature.return_type.dtype, types.Float):
+            return getattr(builder, on_floats)(*values, flags=("contract",))
+        return getattr(builder, on_integers)(*values)
+
+
+for _functions, _names in {
+    (operator.add, operator.iadd): ("fadd", "add"),
+    (operator.sub, operator.isub): ("fsub", "sub"),
+    (operator.mul, operator.imul): ("fmul", "mul"),
+    (operator.truediv, operator.itruediv): ("fdiv", "sdiv"),
+}.items():
+    for _function in _functions:
+        _operator(_function, *_names)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Of `array[index]`, these being the first two arguments."""
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    return builder.gep(data, [context.cast(builder, values[1], signature.args[1], types.intp)], inbounds=True)
+
+
+def _repeat(builder: Any, value: Any) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, WIDTH), ir.Undefined)
+    first = builder.insert_element(empty, value, _INT(0))
+    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT, WIDTH), None))
+
+
+@intrinsic
+def load(typing: Any, array: Any, index: Any) -> Any:
+    """`array[index : index + WIDTH]`"""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointer = context.get_value_type(signature.return_type).as_pointer()
+        return builder.load(builder.bitcast(_address(context, builder, signature, values), pointer), align=1)
+
+    return Lanes(array.dtype)(array, index), code
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """`array[index : index + WIDTH] = lanes`"""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, signature, values)
+        builder.store(values[2], builder.bitcast(address, values[2].type.as_pointer()), align=1)
+
+    return types.void(array, index, Lanes(array.dtype)), code
+
+
+@intrinsic
+def item(typing: Any, array: Any, index: Any) -> Any:
+    """`array[index]`, without the test for a negative index."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values))
+
+    return array.dtype(array, index), code
+
+
+def _filler(dtype: Any) -> Any:
+    def fill(typing: Any, value: Any) -> Any:
+        return Lanes(dtype)(dtype), lambda context, builder, signature, values: _repeat(builder, values[0])
+
+    return intrinsic(fill)
+
+
+floats = _filler(types.float32)
+integers = _filler(types.int32)
+
+
+@intrinsic
+def ramp(typing: Any) -> Any:
+    """0.0, 1.0, ... 7.0"""
+    counting = ir.Constant(ir.VectorType(ir.FloatType(), WIDTH), [float(lane) for lane in range(WIDTH)])
+    return Lanes(types.float32)(), lambda *_: counting
+
+
+@intrinsic
+def to_floats(typing: Any, lanes: Any) -> Any:
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.sitofp(values[0], ir.VectorType(ir.FloatType(), WIDTH))
+
+    return Lanes(types.float32)(lanes), code
+
+
+@intrinsic
+def total(typing: Any, lanes: Any) -> Any:
+    """The sum of float lanes, always added in the same order."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums = values[0]
+        for distance in (4, 2, 1):
+            partners = ir.Constant(ir.VectorType(_INT, WIDTH), [lane ^ distance for lane in range(WIDTH)])
+            sums = builder.fadd(sums, builder.shuffle_vector(sums, sums, partners))
+        return builder.extract_element(sums, _INT(0))
+
+    return lanes.dtype(lanes), code
+
+
+@intrinsic
+def above(typing: Any, left: Any, right: Any) -> Any:
+    """An integer whose bit i tells whether `left[i] > right[i]`, for float lanes."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(builder.fcmp_ordered(">", *values), ir.IntType(WIDTH)), ir.IntType(64))
+
+    return types.int64(left, left), code
+
+
+@intrinsic
+def count_bits(typing: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The place of the lowest set bit, or 64."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.false_bit)
+
+    return types.int64(types.int64), code
+
+
+@intrinsic
+def take_ticket(typing: Any, counter: Any) -> Any:
+    """Read `counter[0]` and raise it by one, atomically, so that threads can share out work."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        return builder.atomic_rmw("add", data, data.type.pointee(1), "monotonic")
+
+    return counter.dtype(counter), code
