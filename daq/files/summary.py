@@ -1,0 +1,128 @@
+"""Sums up what a file or recording holds."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from daq.files.run import Run
+from daq.recording.pieces import Span, add_span, gaps_between
+from daq.stream import Chunk
+
+# Past this many values, levels come from stretches spread evenly over the file, so that `info` stays quick.
+MAX_VALUES_MEASURED = 12_000_000
+STRETCHES = 24
+
+
+class _Levels:
+    """Mean and standard deviation of each channel's finite values, merged chunk by chunk (Chan et al.)."""
+
+    def __init__(self, channels: int) -> None:
+        self.seen = 0
+        self.count, self.mean, self.squares = np.zeros((3, channels))
+
+    def add(self, chunk: Chunk) -> None:
+        self.seen += chunk.data.shape[1]
+        for row, values in enumerate(chunk.data):
+            finite = np.isfinite(values)
+            if not len(kept := (values if finite.all() else values[finite]).astype(np.float64)):
+                continue
+            mean, total = kept.mean(), self.count[row] + len(kept)
+            kept -= mean
+            shift = mean - self.mean[row]
+            self.squares[row] += np.einsum("i,i", kept, kept) + shift**2 * self.count[row] * len(kept) / total
+            self.mean[row] += shift * len(kept) / total
+            self.count[row] = total
+
+
+def summarize(runs: list[Run]) -> dict[str, Any]:
+    """Rate and channels are those of the last run; levels cover every run that has the same ones."""
+    last = runs[-1]
+    stream = last.stream
+    alike = [index for index, run in enumerate(runs) if run.stream.channels == stream.channels]
+    spans = [run.spans for run in runs]
+    levels = _Levels(len(stream.channels))
+    if sum(runs[index].samples for index in alike) * len(stream.channels) <= MAX_VALUES_MEASURED:
+        # Reading everything also finds the blocks whose checksum fails.
+        for index in alike:
+            spans[index] = _measure_whole(runs[index], levels)
+    else:
+        for chunk in _stretches([runs[index] for index in alike]):
+            levels.add(chunk)
+    notes = [note for run in runs for note in run.notes]
+    if len({(run.stream.channels, run.stream.nominal_rate_hz) for run in runs}) > 1:
+        notes.append("The runs differ in rate or channels. Those shown are the last run's.")
+    listed = [_run(run, present) for run, present in zip(runs, spans, strict=True)]
+    return {
+        "format": last.format,
+        "rate_hz": stream.rate_hz,
+        "samples": sum(run["samples"] for run in listed),
+        "seconds": sum(run.seconds for run in runs),
+        "start_time": listed[0]["start_time"],
+        "simulated": any(run.stream.simulated for run in runs),
+        "mains_hz": stream.mains_hz,
+        "jitter_seconds": last.jitter_seconds,
+        "channels": [_channel(last, row, levels) for row in range(len(stream.channels))],
+        "samples_measured": levels.seen,
+        "gaps": [_gap(run, *gap) for run, present in zip(runs, spans, strict=True) for gap in gaps_between(present)],
+        "cut_short": any(run.cut_short for run in runs),
+        "runs": listed,
+        "notes": notes,
+    }
+
+
+def _measure_whole(run: Run, levels: _Levels) -> list[Span]:
+    present: list[Span] = [(run.first_sample, run.first_sample)]
+    for chunk in run.read(run.first_sample, run.end_sample):
+        levels.add(chunk)
+        add_span(present, chunk.first_sample, chunk.end_sample)
+    return present if present[-1][1] == run.end_sample else [*present, (run.end_sample, run.end_sample)]
+
+
+def _stretches(runs: list[Run]) -> Iterator[Chunk]:
+    spans = [(run, *span) for run in runs for span in run.spans]
+    ends = list(accumulate(end - first for _, first, end in spans))
+    length = MAX_VALUES_MEASURED // 4 // STRETCHES // len(runs[0].stream.channels)
+    for position in np.linspace(0, ends[-1] - length, STRETCHES).astype(int).tolist():
+        index = int(np.searchsorted(ends, position, "right"))
+        run, _, end = spans[index]
+        first = end - (ends[index] - position)
+        yield from run.read(first, min(first + length, run.end_sample))
+
+
+def _channel(run: Run, row: int, levels: _Levels) -> dict[str, Any]:
+    channel, (unit, factor), count = run.stream.channels[row], run.file_units[row], levels.count[row]
+    return {
+        "name": channel.name,
+        "unit": unit,
+        "std": float(np.sqrt(levels.squares[row] / count) / factor) if count else None,
+        "mean": float(levels.mean[row] / factor) if count else None,
+        "missing": int(levels.seen - count),
+        "role": channel.role,
+        "analysed_in": channel.unit,
+    }
+
+
+def _gap(run: Run, first: int, end: int) -> dict[str, Any]:
+    return {
+        "run_id": run.stream.run_id,
+        "first_sample": first,
+        "samples": end - first,
+        "time": run.stream.time_of(first),
+        "seconds": (end - first) / run.stream.rate_hz,
+    }
+
+
+def _run(run: Run, present: list[Span]) -> dict[str, Any]:
+    return {
+        "run_id": run.stream.run_id,
+        "source": run.recorded_source,
+        "simulated": run.stream.simulated,
+        "rate_hz": run.stream.rate_hz,
+        "start_time": run.stream.time_of(run.first_sample) if run.stream.start_time else None,
+        "first_sample": run.first_sample,
+        "samples": sum(end - first for first, end in present),
+        "seconds": run.seconds,
+        "cut_short": run.cut_short,
+    }

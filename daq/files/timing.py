@@ -1,0 +1,162 @@
+"""Measures a time or index column: its step, its jitter and its holes."""
+
+import math
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from daq.files.tracks import MAX_RATE_HZ
+from daq.files.units import seconds_per, split_unit
+from daq.recording.pieces import Span
+
+_TIME_NAME = re.compile(
+    r"(?:(?:rel(?:ative)?|abs(?:olute)?|elapsed|unix|utc|epoch|system|sample|date)[ _-]?)?"
+    r"(?:t|time|times|timestamps?|time[ _]stamp|zeit|temps|tiempo|tempo|tijd|elapsed|epoch|utc|x_value)"
+    r"(?:[ _-]?(?:utc|axis|vec|vector|elapsed))?(?:[ _/]+(?:in )?\w{1,12})?"
+)
+_INDEX_NAME = re.compile(
+    r"(?:sample|row|point|frame|scan)s?(?:[ _]?(?:index|number|no\.?|nr\.?|id|#|count(?:er)?))?"
+    r"|index|idx|n|i|no\.?|nr\.?|#|id|seq|sequence|count|counter|unnamed: 0"
+)
+# Seconds since 1970 between 2001 and 2096 are taken for a clock.
+UNIX_TIMES = 1e9, 4e9
+# Jitter is told from a hole by comparing this many times on either side.
+NEIGHBOURS = 16
+# Past this share of steps that are holes, the samples are simply uneven.
+MAX_HOLE_SHARE = 0.1
+
+
+def names_time(title: str) -> bool:
+    name, unit = split_unit(title)
+    found = _TIME_NAME.fullmatch(name.casefold())
+    return bool(seconds_per(name) and len(name) > 3) or bool(found and (not unit or seconds_per(unit) or len(name) > 1))
+
+
+def names_index(title: str) -> bool:
+    return bool(_INDEX_NAME.fullmatch(title.strip().casefold()))
+
+
+def advances_evenly(values: NDArray) -> bool:
+    """Whether a column that no name explains climbs as only a time or an index does."""
+    values = values[np.isfinite(values)].astype(np.float64)
+    if len(values) < 4:
+        return False
+    steps = np.diff(values)
+    if len(values) >= 256 and (steps < 0).mean() < 0.002 and (steps > 0).mean() > 0.02:
+        return True
+    usual = np.median(steps)
+    return bool(usual > 0 and (steps >= 0).all() and (abs(steps - usual) <= 0.02 * usual).mean() > 0.9)
+
+
+class Timeline:
+    """Takes a column block by block, in bounded memory, and places each row on a sample counter."""
+
+    def __init__(self) -> None:
+        self.rows = 0
+        self.first = 0.0
+        # The first row whose time is missing or runs backwards.
+        self.bad_row: int | None = None
+        self._step = 0.0
+        self._resolution = 0.0
+        self._recent = np.empty(0)
+        self._judged = 0
+        # Per hole: the row after it, and the time that it adds to the usual step.
+        self._holes: list[tuple[int, float]] = []
+        # Over the stretches between holes: rows, and the centred sums of row x row, row x time and time x time.
+        self._sums = np.zeros(4)
+
+    def add(self, times: NDArray) -> None:
+        if not len(times) or self.bad_row is not None:
+            return
+        if not self.rows:
+            self.first = float(times[0])
+        known = np.concatenate([self._recent, times.astype(np.float64) - self.first])
+        self.rows += len(times)
+        steps, first_row = np.diff(known), self.rows - len(known)
+        if (bad := np.flatnonzero(~(steps >= 0) | np.isinf(steps))).size:
+            self.bad_row = first_row + int(bad[0]) + 1
+            return
+        if not self._step and steps.any():
+            self._learn(known, steps)
+        self._recent = known
+        self._judge(self.rows - NEIGHBOURS)
+
+    def finish(self) -> None:
+        if self.bad_row is None:
+            self._judge(self.rows)
+
+    @property
+    def step(self) -> float:
+        """The slope of the best straight line through the times, holes left out."""
+        return float(self._sums[2] / self._sums[1]) if self._sums[1] else 0.0
+
+    @property
+    def jitter(self) -> float:
+        """The RMS distance of the times from that line."""
+        rows, _, row_time, time_time = self._sums
+        residue = time_time - self.step * row_time
+        return math.sqrt(residue / rows) if residue > 1e-14 * time_time else 0.0
+
+    @property
+    def is_even(self) -> bool:
+        return self.step > 0 and len(self._holes) <= MAX_HOLE_SHARE * self.rows
+
+    def rate(self, seconds_per_unit: float) -> float | None:
+        """The rate, to no more digits than the times can tell."""
+        if not self.is_even or not 0 < (rate := 1 / (self.step * seconds_per_unit)) < MAX_RATE_HZ:
+            return None
+        doubt = max(1e-9, 4 * self.jitter / (self.step * self.rows))
+        rounded = (float(f"{rate:.{digits}g}") for digits in range(1, 18))
+        return next(value for value in rounded if abs(value / rate - 1) <= min(doubt, 1e-3))
+
+    def spans(self) -> list[Span]:
+        spans, row, sample = [], 0, 0
+        for next_row, extra in [*self._holes, (self.rows, 0.0)]:
+            spans.append((sample, sample + next_row - row))
+            row, sample = next_row, spans[-1][1] + max(1, round((extra + self._step) / self.step) - 1)
+        return spans
+
+    def _learn(self, times: NDArray, steps: NDArray) -> None:
+        # Times printed more coarsely than the step repeat, then jump by their resolution.
+        moving = steps[steps > 0]
+        self._resolution = float(np.median(moving)) if len(moving) < 0.98 * len(steps) else 0.0
+        usual = max(self._resolution, float(np.median(steps)))
+        self._step = float(steps[steps <= 2.5 * usual].mean())
+        if not self._resolution and (abs(steps - usual) < 0.25 * usual).mean() > 0.8:
+            self._step = float(steps[abs(steps - usual) < 0.5 * usual].mean())
+        elif not self._resolution and np.ptp(np.quantile(steps, [0.02, 0.98])) > 0.9 * steps.min() > 0:
+            # Coarse times again: 1, 1, 2, 1, 2 ms for a step of 1.4 ms.
+            ticks = steps / steps.min()
+            self._resolution = (
+                float(steps.min()) if len(times) > 64 and np.allclose(ticks, ticks.round(), atol=0.01) else 0.0
+            )
+
+    def _judge(self, end_row: int) -> None:
+        """Finds the holes before `end_row`. A late time that the next ones make up for is jitter, not a hole."""
+        times, first_row = self._recent, self.rows - len(self._recent)
+        start, stop = self._judged - first_row, end_row - first_row
+        if stop <= start or not self._step:
+            return
+        steps = np.diff(times, prepend=times[0])
+        limit = max(1.5 * self._step, self._step + 1.01 * self._resolution)
+        suspects = np.flatnonzero(steps[start:stop] > limit) + start
+        lateness = times - self._step * np.arange(len(times))
+        around = np.arange(NEIGHBOURS)
+        before = lateness[np.maximum(suspects[:, None] - 1 - around, 0)]
+        after = lateness[np.minimum(suspects[:, None] + around, len(times) - 1)]
+        lasting = after.min(axis=1) - np.median(before, axis=1) > 0.5 * self._step
+        holes = suspects[lasting]
+        self._holes += zip((holes + first_row).tolist(), (steps[holes] - self._step).tolist(), strict=True)
+        self._fit(times[start:stop], holes - start)
+        self._judged, self._recent = end_row, times[max(0, stop - NEIGHBOURS) :]
+
+    def _fit(self, times: NDArray, holes: NDArray) -> None:
+        starts = np.union1d([0], holes)
+        lengths = np.diff(starts, append=len(times))
+
+        def centred(values: NDArray) -> NDArray:
+            return values - np.repeat(np.add.reduceat(values, starts) / lengths, lengths)
+
+        rows, times = centred(np.arange(len(times), dtype=np.float64)), centred(times)
+        self._sums += len(rows), (rows * rows).sum(), (rows * times).sum(), (times * times).sum()

@@ -1,0 +1,78 @@
+"""Understands the units that files state."""
+
+import re
+import unicodedata
+
+from daq.stream import Role
+
+STANDARD_GRAVITY = 9.80665
+
+_LENGTHS = {"m": 1.0, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "in": 0.0254, "ft": 0.3048}
+_KNOWN: dict[str, tuple[str, float, Role]] = {
+    **dict.fromkeys(("g", "gs", "g's", "gn"), ("g", 1.0, "vibration")),
+    "mg": ("g", 1e-3, "vibration"),
+    "ug": ("g", 1e-6, "vibration"),
+    **{
+        length + per: ("g", metres / STANDARD_GRAVITY, "vibration")
+        for length, metres in _LENGTHS.items()
+        for per in ("/s2", "/sec2", "/s/s", "s-2", "ps2", "_s2", "s2")
+    },
+    **dict.fromkeys(("v", "volt", "volts"), ("V", 1.0, "voltage")),
+    "mv": ("V", 1e-3, "voltage"),
+    "kv": ("V", 1e3, "voltage"),
+    **dict.fromkeys(("a", "amp", "amps", "ampere", "amperes"), ("A", 1.0, "current")),
+    "ma": ("A", 1e-3, "current"),
+    "ka": ("A", 1e3, "current"),
+    **dict.fromkeys(("degc", "°c", "celsius"), ("degC", 1.0, "temperature")),
+    **dict.fromkeys(("degf", "°f"), ("degF", 1.0, "temperature")),
+}
+_SECONDS = {
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
+    **dict.fromkeys(("ms", "msec", "millis", "millisecond", "milliseconds"), 1e-3),
+    **dict.fromkeys(("us", "usec", "micros", "microsecond", "microseconds"), 1e-6),
+    **dict.fromkeys(("ns", "nanos", "nanosecond", "nanoseconds"), 1e-9),
+    **dict.fromkeys(("min", "minutes"), 60.0),
+    **dict.fromkeys(("h", "hours"), 3600.0),
+}
+_BRACKETED = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
+_SUFFIXED = re.compile(r"(.+?)(?:_|\s+in\s+|\s*/\s*|\s+)(m_s2|\S+/\S+|[^\s_/]+)")
+_SENSITIVITY = re.compile(r"(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)[\s,;\"]*(m?V)\s*/\s*\(?([^\s,;\")]+)", re.IGNORECASE)
+
+
+def _plain(unit: str) -> str:
+    text = unicodedata.normalize("NFKC", unit).casefold().replace("\u03bc", "u").replace("\u2212", "-")
+    return re.sub(r"[\s^*·.()\[\]]", "", text)
+
+
+def standard_unit(unit: str) -> tuple[str, float, Role]:
+    """Our unit, the factor that converts to it, and the likely role. An unknown unit stays as it is."""
+    return _KNOWN.get(_plain(unit), (unit.strip(), 1.0, "vibration"))
+
+
+def is_known_unit(unit: str) -> bool:
+    return _plain(unit) in _KNOWN or _plain(unit) in _SECONDS
+
+
+def seconds_per(unit: str) -> float | None:
+    return _SECONDS.get(_plain(unit))
+
+
+def split_unit(title: str) -> tuple[str, str]:
+    """The name and unit in "x (g)", "x [g]" or "x_g". A title that ends in its unit keeps it in the name."""
+    title = title.strip()
+    if (found := _BRACKETED.fullmatch(title)) and not found[2].isdigit():
+        return found[1] or title, found[2].strip()
+    # "phase_a" and "sensor V" are more likely a phase and a vertical axis than amperes and volts.
+    if (found := _SUFFIXED.fullmatch(title)) and is_known_unit(found[2]) and _plain(found[2]) not in ("a", "v", "h"):
+        return title, found[2]
+    return title, ""
+
+
+def volts_per_g(text: str) -> list[float]:
+    """Each sensitivity, such as "100 mV/g" or "10.2 mV/(m/s2)", that a text states."""
+    found = []
+    for number, volts, per in _SENSITIVITY.findall(text):
+        unit, factor, _ = standard_unit(per)
+        if unit == "g" and (value := float(number.replace(",", "."))) > 0:
+            found.append(value * standard_unit(volts)[1] / factor)
+    return found

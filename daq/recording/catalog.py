@@ -1,0 +1,85 @@
+"""Lists the files of a recording folder in the order they were written.
+
+An index saves opening weeks of files. It is only a cache: a file that it lacks, or whose size differs, is read.
+"""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from daq.atomic import write_atomically
+from daq.recording import format
+from daq.recording.reader import Part, scan
+
+SUBFOLDER = "recordings"
+INDEX_NAME = "index.jsonl"
+LOCK_NAME = "recorder.lock"
+NUMBERED_NAME = re.compile(r"(\d{8,})_\d{8}T\d{6}Z\.tdms")
+
+
+def recordings_folder(folder: Path) -> Path:
+    """A monitor's data folder stands for the recordings inside it."""
+    return folder / SUBFOLDER if (folder / SUBFOLDER).is_dir() else folder
+
+
+def list_parts(folder: Path) -> tuple[list[Part], list[str]]:
+    """Our files in recording order, and the names of the other TDMS files."""
+    known, parts, others = _read_index(folder), [], []
+    for entry in os.scandir(folder):
+        if entry.name.lower().endswith(".tdms") and entry.is_file():
+            # Retention may remove a file between the listing and the look at it.
+            with suppress(FileNotFoundError):
+                part = known.get(entry.name)
+                if part is None or part.size != entry.stat().st_size:
+                    part = scan(Path(entry.path))
+                if part is None:
+                    others.append(entry.name)
+                else:
+                    parts.append(part)
+    parts.sort(
+        key=lambda part: (part.header.number, part.header.stream.start_time, len(part.path.name), part.path.name)
+    )
+    return parts, sorted(others)
+
+
+def is_being_recorded(folder: Path) -> bool:
+    if not (folder / LOCK_NAME).exists():
+        return False
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(folder / LOCK_NAME, timeout=0):
+            return False
+    except Timeout:
+        return True
+    except OSError:
+        return False
+
+
+def append_to_index(part: Part) -> None:
+    with (part.path.parent / INDEX_NAME).open("ab") as index:
+        index.write(_line(part))
+
+
+def rewrite_index(folder: Path, parts: Iterable[Part]) -> None:
+    write_atomically(folder / INDEX_NAME, b"".join(map(_line, parts)))
+
+
+def _line(part: Part) -> bytes:
+    header = format.header_to_json(part.header)
+    return json.dumps([format.VERSION, part.path.name, part.size, header, part.spans, part.ending]).encode() + b"\n"
+
+
+def _read_index(folder: Path) -> dict[str, Part]:
+    known = {}
+    with suppress(OSError), (folder / INDEX_NAME).open("rb") as index:
+        for line in index:
+            with suppress(ValueError, TypeError, KeyError):
+                version, name, size, header, spans, ending = json.loads(line)
+                if version == format.VERSION:
+                    spans = [(int(first), int(end)) for first, end in spans]
+                    known[name] = Part(folder / name, size, format.header_from_json(header), spans, ending)
+    return known

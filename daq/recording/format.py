@@ -1,0 +1,194 @@
+"""The bytes of a recording: TDMS segments in a fixed layout, so that a damaged file can be read around the damage.
+
+A file is one header segment, any number of blocks, and an ending. Each block holds consecutive samples of one
+window, with the counter of the first and checksums. docs/recording.md describes what other TDMS readers see.
+"""
+
+import json
+import struct
+import zlib
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from typing import Any, BinaryIO, Literal
+
+import numpy as np
+
+from daq.errors import InputError
+from daq.stream import Channel, Chunk, Stream
+
+VERSION = 1
+PROPERTY = "humwatch"
+SIGNALS, BLOCKS = "Signals", "Blocks"
+MAX_HEADER_BYTES = 1_000_000
+
+# Tag, table of contents, TDMS version, bytes to the next segment, bytes to the raw data.
+LEAD_IN = struct.Struct("<4sIIQQ")
+# First sample, samples, checksum of the data, checksum of these three.
+BLOCK_HEAD = struct.Struct("<qIII")
+_METADATA_ONLY, _WITH_DATA, _TDMS_VERSION = 0b0110, 0b1110, 4713
+BLOCK_MARK = struct.pack("<4sII", b"TDSm", _WITH_DATA, _TDMS_VERSION)
+_INT32, _INT64, _UINT32, _FLOAT32, _FLOAT64, _STRING, _TIMESTAMP = 3, 4, 7, 9, 10, 0x20, 0x44
+_NO_DATA = b"\xff" * 4
+_SECONDS_FROM_1904_TO_1970 = 2_082_844_800
+
+# "continued": the run goes on in the next file. A file with no ending was cut short.
+Ending = Literal["stopped", "continued"]
+
+
+@dataclass(frozen=True)
+class Header:
+    stream: Stream
+    # The file's place in its folder, which no clock decides.
+    number: int = 0
+    # The name that the recorder gave a routine file. Retention removes no other file, nor a renamed one.
+    routine_name: str | None = None
+
+
+def _text(text: str) -> bytes:
+    encoded = text.encode(errors="replace")
+    return struct.pack("<I", len(encoded)) + encoded
+
+
+def _path(*names: str) -> bytes:
+    return _text("/" + "/".join("'" + name.replace("'", "''") + "'" for name in names))
+
+
+def _value(value: str | int | float | bytes) -> bytes:
+    if isinstance(value, str):
+        return struct.pack("<I", _STRING) + _text(value)
+    if isinstance(value, int):
+        return struct.pack("<Ii", _INT32, value)
+    return value if isinstance(value, bytes) else struct.pack("<Id", _FLOAT64, value)
+
+
+def _timestamp(utc: float) -> bytes:
+    seconds, fraction = divmod(utc, 1)
+    return struct.pack("<IQq", _TIMESTAMP, int(fraction * 2**64) % 2**64, int(seconds) + _SECONDS_FROM_1904_TO_1970)
+
+
+def _described(path: bytes, properties: dict[str, Any]) -> bytes:
+    stated = [_text(name) + _value(value) for name, value in properties.items() if value is not None]
+    return path + _NO_DATA + struct.pack("<I", len(stated)) + b"".join(stated)
+
+
+def _lead(contents: int, objects: list[bytes], data_bytes: int = 0) -> bytes:
+    metadata = struct.pack("<I", len(objects)) + b"".join(objects)
+    return LEAD_IN.pack(b"TDSm", contents, _TDMS_VERSION, len(metadata) + data_bytes, len(metadata)) + metadata
+
+
+def header_to_json(header: Header) -> dict[str, Any]:
+    return asdict(header) | {"stream": json.dumps(asdict(header.stream))}
+
+
+def header_from_json(fields: dict[str, Any]) -> Header:
+    return Header(_stream_from(fields["stream"]), int(fields["number"]), fields["routine_name"])
+
+
+@lru_cache(maxsize=256)
+def _stream_from(text: str) -> Stream:
+    fields = json.loads(text)
+    return Stream(**fields | {"channels": tuple(Channel(**channel) for channel in fields["channels"])})
+
+
+def encode_header(header: Header, first_sample: int) -> bytes:
+    stream = header.stream
+    body = json.dumps(header_to_json(header))
+    root = {
+        PROPERTY: f"{VERSION} {zlib.crc32(body.encode()):08x} {body}",
+        "source": stream.source,
+        "simulated": int(stream.simulated),
+        "run_id": stream.run_id,
+    }
+    objects = [_described(_path(), root), _described(_path(SIGNALS), {})]
+    for channel in stream.channels:
+        properties = {
+            "unit_string": channel.unit,
+            "wf_start_time": _timestamp(stream.time_of(first_sample)),
+            "wf_start_offset": 0.0,
+            "wf_increment": 1 / stream.rate_hz,
+            "wf_samples": stream.window_samples,
+            "role": channel.role,
+            "volts_per_unit": None if channel.volts_per_unit is None else float(channel.volts_per_unit),
+            "offset_volts": float(channel.offset_volts),
+        }
+        objects.append(_described(_path(SIGNALS, channel.name), properties))
+    return _lead(_METADATA_ONLY, [*objects, _described(_path(BLOCKS), {})])
+
+
+def read_header(file: BinaryIO) -> Header | None:
+    """Leaves the file at its first block. None if this is no recording of ours, or its header is damaged."""
+    lead = file.read(LEAD_IN.size)
+    if len(lead) < LEAD_IN.size:
+        return None
+    tag, contents, _, length, _ = LEAD_IN.unpack(lead)
+    if tag != b"TDSm" or contents != _METADATA_ONLY or length > MAX_HEADER_BYTES:
+        return None
+    metadata = file.read(length)
+    _, _, rest = metadata.partition(_text(PROPERTY) + struct.pack("<I", _STRING))
+    try:
+        version, checksum, body = rest[4 : 4 + int.from_bytes(rest[:4], "little")].split(b" ", 2)
+        if len(metadata) < length or int(checksum, 16) != zlib.crc32(body):
+            return None
+        if int(version) <= VERSION:
+            return header_from_json(json.loads(body))
+    except (ValueError, KeyError, TypeError):
+        return None
+    raise InputError(
+        f"{file.name} is a recording of format {int(version)}, and this humwatch reads up to format {VERSION}. "
+        "Upgrade humwatch."
+    )
+
+
+@lru_cache(maxsize=64)
+def _block_lead(names: tuple[str, ...], samples: int, marks: int) -> bytes:
+    columns = [
+        (_path(BLOCKS, "first_sample"), _INT64, 1),
+        *((_path(BLOCKS, name), _UINT32, 1) for name in ("samples", "data_crc32", "head_crc32")),
+        *((_path(SIGNALS, name), _FLOAT32, samples) for name in names),
+        (_path(BLOCKS, "clip_marks"), _UINT32, marks),
+    ]
+    objects = [path + struct.pack("<IIIQI", 20, kind, 1, count, 0) for path, kind, count in columns]
+    return _lead(_WITH_DATA, objects, BLOCK_HEAD.size + 4 * (len(names) * samples + marks))
+
+
+def block_lead_bytes(stream: Stream) -> int:
+    """The bytes before a block's head, the same for every block of a stream."""
+    return len(_block_lead(tuple(channel.name for channel in stream.channels), 0, 0))
+
+
+def encode_block(chunk: Chunk) -> bytes:
+    # Clip marks are a count, then the positions in the flattened samples where clipping starts and stops.
+    marks = bytes(4)
+    if chunk.clipped is not None and chunk.clipped.any():
+        edges = np.flatnonzero(np.diff(chunk.clipped.ravel(), prepend=False, append=False))
+        marks = np.concatenate([[len(edges)], edges]).astype("<u4").tobytes()
+    data, samples = chunk.data.astype("<f4", copy=False).tobytes(), chunk.data.shape[1]
+    head = struct.pack("<qII", chunk.first_sample, samples, zlib.crc32(marks, zlib.crc32(data)))
+    lead = _block_lead(tuple(channel.name for channel in chunk.stream.channels), samples, len(marks) // 4)
+    return b"".join([lead, head, struct.pack("<I", zlib.crc32(head)), data, marks])
+
+
+def decode_block_head(head: bytes) -> tuple[int, int, int] | None:
+    """First sample, samples and the data's checksum, or None if damaged."""
+    if len(head) < BLOCK_HEAD.size:
+        return None
+    first_sample, samples, data_checksum, checksum = BLOCK_HEAD.unpack(head)
+    return (first_sample, samples, data_checksum) if checksum == zlib.crc32(head[:-4]) else None
+
+
+def decode_block(stream: Stream, first_sample: int, samples: int, payload: bytearray) -> Chunk:
+    shape = len(stream.channels), samples
+    data = np.frombuffer(payload, "<f4", shape[0] * samples).reshape(shape)
+    edges = np.frombuffer(payload, "<u4", offset=data.nbytes + 4)
+    if not len(edges):
+        return Chunk(stream, first_sample, data)
+    flips = np.zeros(data.size + 1, np.bool_)
+    flips[edges] = True
+    return Chunk(stream, first_sample, data, np.logical_xor.accumulate(flips[:-1]).reshape(shape))
+
+
+def encode_ending(ending: Ending) -> bytes:
+    return _lead(_METADATA_ONLY, [_described(_path(), {"ending": ending})])
+
+
+ENDINGS: dict[Ending, bytes] = {"stopped": encode_ending("stopped"), "continued": encode_ending("continued")}
