@@ -3,6 +3,7 @@
 TIMEBASE_HZ = 20_000_000
 MAX_TOTAL_RATE_HZ = 250_000
 RANGES_VOLTS = (0.2, 1.0, 5.0, 10.0)
+INPUTS = 16
 CODES = 2**16
 # The codes reach this far beyond the nominal range.
 OVERRANGE = 1.05
