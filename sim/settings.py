@@ -57,8 +57,8 @@ class SimulatorSettings(Table):
     temperature_rise: float = Field(ge=0, le=65)
     fans_above_degc: float
 
-    # What `humwatch simulate` records of each class, in windows.
-    windows_per_class: int = Field(100, ge=1)
+    # The length of each run that `humwatch simulate` records.
+    windows_per_run: int = Field(20, ge=1, le=100_000)
     classes: dict[str, StateChanges] = Field(min_length=1, max_length=MAX_CLASSES)
     scenario: tuple[ScenarioStep, ...] = Field((), max_length=MAX_SCENARIO_STEPS)
     # After its last step the scenario starts again, or holds.

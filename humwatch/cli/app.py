@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 
 # Each module has a `commands = typer.Typer()`. This is the order of `--help`.
-COMMAND_MODULES: tuple[str, ...] = ()
+COMMAND_MODULES: tuple[str, ...] = (
+    "simulate",
+)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for module in COMMAND_MODULES:

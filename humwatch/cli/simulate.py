@@ -1,0 +1,41 @@
+"""`humwatch simulate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from humwatch.cli.options import SettingsName
+
+commands = typer.Typer()
+
+
+@commands.command()
+def simulate(
+    settings_name: SettingsName,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")],
+    runs: Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="Runs of each class.")] = 5,
+    windows: Annotated[
+        int | None,
+        typer.Option(min=1, max=100_000, metavar="N", help="Windows in each run. Default: 20 (bench) or 6 (power)."),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Another seed gives other runs of the same unit.")] = 0,
+    condition: Annotated[str | None, typer.Option(metavar="lab|field", help="Default: as in the settings.")] = None,
+) -> None:
+    """Write labelled simulated recordings and their manifest."""
+    from humwatch.cli.progress import progress_display
+    from humwatch.settings import load_settings
+    from humwatch.simulated_data import write_runs
+    from sim.dataset import labelled_runs
+    from sim.settings import required
+
+    settings = load_settings(settings_name)
+    simulator = required(settings.simulator)
+    windows = windows or simulator.windows_per_run
+    condition = (condition or simulator.condition).casefold()
+    labelled = labelled_runs(
+        settings.acquisition, simulator, runs=runs, windows=windows, seed=seed, condition=condition
+    )
+    with progress_display() as report:
+        manifest = write_runs(labelled, output, report)
+    print(f"Simulated {len(simulator.classes)} classes x {runs} runs x {windows} windows ({condition}): {manifest}")
