@@ -10,6 +10,8 @@ from humwatch.own_packages import import_own
 if TYPE_CHECKING:
     from daq.errors import HumwatchError as HumwatchError
     from daq.errors import InputError as InputError
+    from daq.files.signal import Signal as Signal
+    from daq.files.signal import read as read
     from pipeline.kernels.density_peaks import DensityPeaks as DensityPeaks
     from pipeline.kernels.emd import EmdResult as EmdResult
     from pipeline.kernels.emd import ceemdan as ceemdan
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "HumwatchError": "daq.errors",
     "InputError": "daq.errors",
+    "Signal": "daq.files.signal",
+    "read": "daq.files.signal",
     "DensityPeaks": "pipeline.kernels.density_peaks",
     "EmdResult": "pipeline.kernels.emd",
     "ceemdan": "pipeline.kernels.emd",

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from daq.errors import InputError
+from daq.recording.settings import RecordingSettings
 from daq.settings import AcquisitionSettings, Table
 from humwatch.own_packages import ROOT
 from sim.settings import SimulatorSettings
@@ -20,6 +21,7 @@ class Settings(Table):
     # The profile that fills in whatever the file leaves out.
     profile: str | None = None
     acquisition: AcquisitionSettings
+    recording: RecordingSettings = RecordingSettings()
     simulator: SimulatorSettings | None = None
 
 

@@ -14,9 +14,12 @@ class ReadOptions:
     channels: tuple[str, ...] = ()
     window_seconds: float | None = None
     mains_hz: float | None = None
+    # Turns channels in volts into g.
+    sensitivity_mv_per_g: float | None = None
 
     def __post_init__(self) -> None:
-        for option, value in (("--rate", self.rate_hz), ("--window", self.window_seconds)):
+        numbers = {"--rate": self.rate_hz, "--window": self.window_seconds, "--sensitivity": self.sensitivity_mv_per_g}
+        for option, value in numbers.items():
             if value is not None and not 0 < value < math.inf:
                 raise InputError(f"{option} is {value:g}, and must be a positive number.")
         if self.mains_hz not in (None, 50, 60):

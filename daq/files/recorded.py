@@ -79,5 +79,7 @@ def _run(parts: list[Part], options: ReadOptions, kind: SourceKind | None, growi
     ]
     if parts[-1] is growing:
         notes.append("This run is still being recorded.")
+    elif parts[-1].ending == "continued":
+        notes.append(f"The run went on after sample {spans[-1][1]}. The rest is in other files, or was not recorded.")
     units = [(channel.unit, 1.0) for channel in stream.channels]
     return Run(stream, spans, read, "humwatch recording", units, notes, bool(cut), recorded.source)

@@ -2,12 +2,13 @@
 
 import math
 import re
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from daq.files.tracks import MAX_RATE_HZ
-from daq.files.units import seconds_per, split_unit
+from daq.files.units import is_known_unit, seconds_per
 from daq.recording.pieces import Span
 
 _TIME_NAME = re.compile(
@@ -25,28 +26,34 @@ UNIX_TIMES = 1e9, 4e9
 NEIGHBOURS = 16
 # Past this share of steps that are holes, the samples are simply uneven.
 MAX_HOLE_SHARE = 0.1
+MAX_DOUBT = 0.01
 
 
-def names_time(title: str) -> bool:
-    name, unit = split_unit(title)
-    found = _TIME_NAME.fullmatch(name.casefold())
-    return bool(seconds_per(name) and len(name) > 3) or bool(found and (not unit or seconds_per(unit) or len(name) > 1))
+def could_name_axis(name: str) -> bool:
+    return bool(_TIME_NAME.fullmatch(name.casefold()) or _INDEX_NAME.fullmatch(name.casefold()))
 
 
-def names_index(title: str) -> bool:
-    return bool(_INDEX_NAME.fullmatch(title.strip().casefold()))
-
-
-def advances_evenly(values: NDArray) -> bool:
-    """Whether a column that no name explains climbs as only a time or an index does."""
-    values = values[np.isfinite(values)].astype(np.float64)
-    if len(values) < 4:
-        return False
+def axis_kind(name: str, unit: str, head: NDArray, *, first: bool) -> Literal["time", "index"] | None:
+    """Whether a column is a time or an index rather than a signal, going by its title and its first values."""
+    name, values = name.strip().casefold(), head[np.isfinite(head)].astype(np.float64)
     steps = np.diff(values)
-    if len(values) >= 256 and (steps < 0).mean() < 0.002 and (steps > 0).mean() > 0.02:
-        return True
-    usual = np.median(steps)
-    return bool(usual > 0 and (steps >= 0).all() and (abs(steps - usual) <= 0.02 * usual).mean() > 0.9)
+    if seconds_per(unit) and (first or _TIME_NAME.fullmatch(name) or "time" in name):
+        return "time"
+    if len(values) and (re.fullmatch(r"time ?(stamp)?|zeit", name) or (len(name) > 3 and seconds_per(name))):
+        return "time"
+    if len(steps) < 3 or (is_known_unit(unit) and not seconds_per(unit)):
+        return None
+    # Rows that run from the newest to the oldest still have a time column.
+    steps = steps if np.median(steps) >= 0 else -steps
+    usual, named_time = np.median(steps), bool(_TIME_NAME.fullmatch(name))
+    is_even = usual > 0 and (abs(steps - usual) <= 0.02 * usual).mean() > 0.9
+    climbs = (steps < 0).mean() < 0.005 and steps.any() and (named_time or (first and (steps > 0).sum() >= 256))
+    if is_even and usual == 1 and not named_time and not UNIX_TIMES[0] < values[0]:
+        return "index"
+    if _INDEX_NAME.fullmatch(name):
+        return "index" if is_even or climbs else None
+    # A sawtooth steps evenly too, but falls back.
+    return "time" if climbs or (is_even and (steps >= 0).all()) else None
 
 
 class Timeline:
@@ -100,15 +107,15 @@ class Timeline:
 
     @property
     def is_even(self) -> bool:
-        return self.step > 0 and len(self._holes) <= MAX_HOLE_SHARE * self.rows
+        return self.bad_row is None and self.step > 0 and len(self._holes) <= MAX_HOLE_SHARE * self.rows
 
     def rate(self, seconds_per_unit: float) -> float | None:
-        """The rate, to no more digits than the times can tell."""
-        if not self.is_even or not 0 < (rate := 1 / (self.step * seconds_per_unit)) < MAX_RATE_HZ:
+        """The rate, to no more digits than the times can tell. None if they are too coarse to tell."""
+        doubt = max(1e-7, 4 * self.jitter / (self.step * self.rows))
+        if doubt > MAX_DOUBT or not 0 < (rate := 1 / (self.step * seconds_per_unit)) < MAX_RATE_HZ:
             return None
-        doubt = max(1e-9, 4 * self.jitter / (self.step * self.rows))
         rounded = (float(f"{rate:.{digits}g}") for digits in range(1, 18))
-        return next(value for value in rounded if abs(value / rate - 1) <= min(doubt, 1e-3))
+        return next(value for value in rounded if abs(value / rate - 1) <= min(doubt, 5e-4))
 
     def spans(self) -> list[Span]:
         spans, row, sample = [], 0, 0

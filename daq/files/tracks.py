@@ -36,6 +36,10 @@ class Track:
     rate_hz: float | None = None
     start_time: float = 0.0
     volts_per_g: float | None = None
+    # The first column of a matrix, where a time often stands unnamed.
+    leads_matrix: bool = False
+    # A time or an index, which is no signal.
+    is_axis: bool = False
 
 
 @dataclass
@@ -88,8 +92,10 @@ def foreign_run(path: Path, contents: Contents, options: ReadOptions, kind: Sour
     tracks = [every[row] for row in rows]
     rate = _common_rate(path, tracks, options, contents.no_rate)
     samples = _common_length(path, tracks, rate, notes)
-    channels, factors = _channels(tracks)
-    spans = contents.spans or [(0, samples)]
+    channels, factors = _channels(tracks, options.sensitivity_mv_per_g)
+    spans = contents.spans or []
+    if sum(end - first for first, end in spans) != samples:
+        spans = [(0, samples)]
     # A clock divided down to 6000.6 S/s still cuts windows of 6000 samples.
     rounded = float(f"{rate:.3g}")
     stream = Stream(
@@ -143,7 +149,7 @@ def _named_apart(tracks: list[Track]) -> list[Track]:
 
 
 def _choose(path: Path, tracks: list[Track], options: ReadOptions, notes: list[str]) -> list[int]:
-    rows = [row for row, track in enumerate(tracks) if track.samples]
+    rows = [row for row, track in enumerate(tracks) if track.samples and not track.is_axis]
     if not rows:
         raise InputError(f"{path} holds no time history: it has no channel with samples in it.")
     if options.channels:
@@ -153,9 +159,9 @@ def _choose(path: Path, tracks: list[Track], options: ReadOptions, notes: list[s
             raise InputError(f"{path}: {error}") from None
     else:
         # Short lists with no rate beside a real signal are its parameters.
-        if max(track.samples for track in tracks) >= MIN_WINDOW_SAMPLES:
+        if max(tracks[row].samples for row in rows) >= MIN_WINDOW_SAMPLES:
             rows = [row for row in rows if tracks[row].rate_hz or tracks[row].samples >= MIN_WINDOW_SAMPLES]
-        if left_out := [tracks[row].name for row in sorted(set(range(len(tracks))) - set(rows))]:
+        if left_out := [track.name for row, track in enumerate(tracks) if row not in rows and not track.is_axis]:
             notes.append(f"Left out, as empty or too short to be a signal: {_listed(left_out)}.")
     if len(rows) > MAX_CHANNELS:
         raise InputError(
@@ -194,13 +200,13 @@ def _common_length(path: Path, tracks: list[Track], rate: float, notes: list[str
     return longest
 
 
-def _channels(tracks: list[Track]) -> tuple[tuple[Channel, ...], list[float]]:
+def _channels(tracks: list[Track], mv_per_g: float | None) -> tuple[tuple[Channel, ...], list[float]]:
     channels, factors = [], []
     for track in tracks:
         unit, factor, role = standard_unit(track.unit)
-        if unit == "V" and track.volts_per_g:
-            channels.append(Channel(track.name, "g", "vibration", track.volts_per_g))
-            factors.append(factor / track.volts_per_g)
+        if unit == "V" and (volts_per_g := mv_per_g / 1000 if mv_per_g else track.volts_per_g):
+            channels.append(Channel(track.name, "g", "vibration", volts_per_g))
+            factors.append(factor / volts_per_g)
         else:
             channels.append(Channel(track.name, unit, role))
             factors.append(factor)

@@ -6,6 +6,7 @@ An index saves opening weeks of files. It is only a cache: a file that it lacks,
 import json
 import os
 import re
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -25,6 +26,17 @@ def recordings_folder(folder: Path) -> Path:
     return folder / SUBFOLDER if (folder / SUBFOLDER).is_dir() else folder
 
 
+def numbered_name(number: int, start_time: float) -> str:
+    """The time is for people; the number decides the order."""
+    return f"{number:08d}_{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime(max(0, start_time)))}.tdms"
+
+
+def is_unchanged(part: Part) -> bool:
+    """Whether the file of that name is still the one that we wrote."""
+    with part.path.open("rb") as file:
+        return format.read_header(file) == part.header
+
+
 def list_parts(folder: Path) -> tuple[list[Part], list[str]]:
     """Our files in recording order, and the names of the other TDMS files."""
     known, parts, others = _read_index(folder), [], []
@@ -34,7 +46,7 @@ def list_parts(folder: Path) -> tuple[list[Part], list[str]]:
             with suppress(FileNotFoundError):
                 part = known.get(entry.name)
                 if part is None or part.size != entry.stat().st_size:
-                    part = scan(Path(entry.path))
+                    part = scan(Path(entry.path)) if os.access(entry, os.R_OK) else None
                 if part is None:
                     others.append(entry.name)
                 else:

@@ -28,9 +28,12 @@ class Part:
     spans: list[Span]
     ending: Ending | None
 
+    @property
+    def time_span(self) -> tuple[float, float]:
+        return self.header.stream.time_of(self.spans[0][0]), self.header.stream.time_of(self.spans[-1][1])
+
     def overlaps(self, start_time: float, end_time: float) -> bool:
-        time_of = self.header.stream.time_of
-        return bool(self.spans) and time_of(self.spans[0][0]) <= end_time and start_time < time_of(self.spans[-1][1])
+        return bool(self.spans) and self.time_span[0] <= end_time and start_time < self.time_span[1]
 
 
 class _Block(NamedTuple):

@@ -1,6 +1,7 @@
 """Appends blocks to one file of a recording."""
 
 import os
+import threading
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -19,6 +20,7 @@ class PartWriter:
     def __init__(self, path: Path, header: Header, first_sample: int) -> None:
         self.path, self.header, self.size = path, header, 0
         self.spans: list[Span] = []
+        self._closing, self._synced_size = threading.Lock(), 0
         self._file = path.open("xb", buffering=0)
         try:
             self._append(format.encode_header(header, first_sample))
@@ -31,20 +33,21 @@ class PartWriter:
         add_span(self.spans, block.first_sample, block.end_sample)
 
     def sync(self) -> None:
-        os.fsync(self._file.fileno())
+        """Another thread may call this while blocks are written."""
+        with self._closing:
+            if not self._file.closed and self._synced_size != (size := self.size):
+                os.fsync(self._file.fileno())
+                self._synced_size = size
 
     def close(self, ending: Ending | None) -> Part:
-        with self._file:
+        with self._closing, self._file:
             if ending:
                 self._append(format.ENDINGS[ending])
-                self.sync()
-        return self.part(ending)
-
-    def part(self, ending: Ending | None = None) -> Part:
+                os.fsync(self._file.fileno())
         return Part(self.path, self.size, self.header, self.spans, ending)
 
     def discard(self) -> None:
-        self._file.close()
+        self.close(None)
         self.path.unlink(missing_ok=True)
 
     def _append(self, content: bytes) -> None:

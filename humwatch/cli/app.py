@@ -1,14 +1,21 @@
 """Gathers the commands into one program."""
 
-import logging
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
+from humwatch.logs import log_to_stderr
+
 # Each module has a `commands = typer.Typer()`. This is the order of `--help`.
 COMMAND_MODULES: tuple[str, ...] = (
+    "monitor",
+    "processes",
+    "info",
     "simulate",
+    "train",
+    "doctor",
+    "init",
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -32,9 +39,3 @@ def _start(
 ) -> None:
     """Tells from a transformer's vibration whether it is healthy."""
     log_to_stderr()
-
-
-def log_to_stderr() -> None:
-    logging.basicConfig(format="%(message)s")
-    for package in ("humwatch", "daq", "sim", "pipeline", "gui"):
-        logging.getLogger(package).setLevel(logging.INFO)

@@ -1,0 +1,79 @@
+"""Tells what one cell of a text table is, and turns columns of cells into numbers and times."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+import charset_normalizer
+
+Kind = Literal["number", "clock", "empty", "text"]
+
+MISSING = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "---", "\u2013", "\u2014")
+# Marks that may group digits, but are never a decimal mark.
+SPACERS = " '\u2019\u00a0\u202f"
+TIME_OF_DAY = r"(\d{1,2}):(\d\d)(?::(\d\d))?(?:[.,:](\d+))?\s*([AaPp][Mm])?\s*(?:Z|UTC|GMT)?(?:([-+]\d\d):?(\d\d)?)?"
+_NUMBER = re.compile(
+    rf"[-+\u2212]?(?:(?:\d{{1,3}}(?:[{SPACERS}.,]\d{{3}})+|\d+)(?:[.,]\d*)?|[.,]\d+)(?:e[-+\u2212]?\d+)?|[-+]?inf(?:inity)?",
+    re.IGNORECASE,
+)
+_CLOCK = re.compile(rf"(?:(.*?)[T\s,_]+)?{TIME_OF_DAY}")
+_DATE_ORDERS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%Y%m%d")
+_DATE_WORDS = ("%d %b %Y", "%b %d %Y", "%d %B %Y", "%B %d %Y", "%d %b %y", "%Y %b %d", "%a %b %d %Y", "%A %B %d %Y")
+
+
+def encoding_of(path: Path) -> str:
+    with path.open("rb") as file:
+        match = charset_normalizer.from_bytes(file.read(16_384), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    return match.encoding if match else "utf_8"
+
+
+def kind_of(cell: str) -> Kind:
+    if len(cell) > 64:
+        return "text"
+    if _NUMBER.fullmatch(cell):
+        return "number"
+    if cell.casefold() in MISSING:
+        return "empty"
+    found = _CLOCK.fullmatch(cell) if ":" in cell else None
+    return "clock" if found and (not found[1] or days_meant(found[1])) else "text"
+
+
+def grouped(mark: str) -> str:
+    """The pattern of a number with marks between its thousands, where `mark` is the decimal one."""
+    other = "." if mark == "," else ","
+    return rf"^[-+]?[1-9]\d{{0,2}}(?:[{SPACERS}{other}]\d{{3}})+(?:[{mark}]\d*)?$"
+
+
+def to_number(cell: str, mark: str) -> float:
+    if kind_of(cell) != "number":
+        return float("nan")
+    if re.match(grouped(mark), cell):
+        cell = re.sub(rf"[^-\d{mark}]", "", cell)
+    try:
+        return float(cell.replace("\u2212", "-").replace(mark, "."))
+    except ValueError:
+        return float("nan")
+
+
+def decimal_marks(cells: list[str]) -> set[str]:
+    """The decimal marks that these numbers prove. "1,234" proves none, as it may be a thousand and more."""
+    marks = set()
+    for cell in cells:
+        if (last := max(cell.rfind("."), cell.rfind(","))) >= 0:
+            marks |= set() if re.match(grouped("." if cell[last] == "," else ","), cell) else {cell[last]}
+    return marks
+
+
+@lru_cache(maxsize=1024)
+def days_meant(text: str) -> dict[str, float]:
+    """UTC midnight of the date, for each order of day, month and year in which it can be read."""
+    plain, meant = " ".join(re.split(r"[-/.,\s]+", text.strip(" ,T_"))), {}
+    for order in _DATE_WORDS if re.search("[A-Za-z]", plain) else _DATE_ORDERS:
+        # With points, the day comes first everywhere.
+        if not (order.startswith("%m") and "." in text) and not (order == "%Y%m%d" and len(plain) != 8):
+            with suppress(ValueError):
+                meant[order] = datetime.strptime(plain, order).replace(tzinfo=UTC).timestamp()
+    return meant

@@ -1,0 +1,86 @@
+"""A whole file as one array, for use from Python."""
+
+import math
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from daq.errors import InputError
+from daq.files.options import ReadOptions
+from daq.files.selection import Selection
+from daq.files.source import FileSource
+from daq.stream import Samples
+
+MAX_VALUES = 1_000_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Signal:
+    # Shaped (channels, samples), NaN where a sample is missing.
+    data: Samples
+    rate_hz: float
+    channels: tuple[str, ...]
+    units: tuple[str, ...]
+    # UTC seconds of the first sample, or None for a file that has no clock.
+    start_time: float | None
+    # The start and length of each gap, in seconds from the first sample.
+    gaps: tuple[tuple[float, float], ...]
+    simulated: bool
+    notes: tuple[str, ...]
+
+    @property
+    def time(self) -> NDArray[np.float64]:
+        """Seconds from the first sample."""
+        return np.arange(self.data.shape[1]) / self.rate_hz
+
+
+def read(
+    path: Path | str,
+    *,
+    rate: float | None = None,
+    channels: str | Sequence[str] = (),
+    start: float = 0.0,
+    end: float = math.inf,
+    sensitivity: float | None = None,
+) -> Signal:
+    """Reads a TDMS, LVM, UFF, WAV, MATLAB, NumPy or CSV file, or a recording folder. Acceleration comes out in g.
+
+    `rate` is in Hz, for a file that states none. `channels` are names or globs. `start` and `end` are seconds from
+    the file's first sample. `sensitivity`, in mV/g, turns channels in volts into g.
+    """
+    if not start < end:
+        raise InputError(f"start is {start} and end is {end}, but start must come first.")
+    selectors = (channels,) if isinstance(channels, str) else tuple(channels)
+    with closing(FileSource(path, ReadOptions(rate, selectors, sensitivity_mv_per_g=sensitivity))) as source:
+        runs = source.runs
+        origin = runs[0].stream.time_of(runs[0].first_sample)
+        selection = Selection(source.path, runs, origin + start if start > 0 else -math.inf, origin + end)
+        stream = selection.stream
+        if selection.samples * len(stream.channels) > MAX_VALUES:
+            raise InputError(f"{path} holds over {MAX_VALUES:,} values. Read it in parts, with start and end.")
+        data = _gathered(selection)
+    return Signal(
+        data,
+        stream.rate_hz,
+        tuple(channel.name for channel in stream.channels),
+        tuple(channel.unit for channel in stream.channels),
+        selection.start_time if stream.start_time else None,
+        tuple((time - selection.start_time, seconds) for time, seconds in selection.gaps),
+        selection.simulated,
+        tuple(note for run in runs for note in run.notes),
+    )
+
+
+def _gathered(selection: Selection) -> Samples:
+    """Fills one array in place, so that a file without gaps needs its size in memory just once."""
+    data, done = np.empty((len(selection.stream.channels), selection.samples), np.float32), 0
+    for piece in selection.on_even_grid():
+        if (short := done + piece.shape[1] - data.shape[1]) > 0:
+            data = np.pad(data, ((0, 0), (0, max(short, done // 4))))
+        data[:, done : done + piece.shape[1]] = piece
+        done += piece.shape[1]
+    return np.ascontiguousarray(data[:, :done])

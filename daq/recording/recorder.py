@@ -1,0 +1,180 @@
+"""Records chunks without ever holding up the source."""
+
+import errno
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from daq.errors import HumwatchError
+from daq.recording.pins import Pins
+from daq.recording.settings import RecordingSettings
+from daq.recording.store import Store
+from daq.recording.writer import blocks_of
+from daq.stream import Chunk
+
+# A sample reaches the operating system within the first of these, and the disk itself within both.
+FLUSH_SECONDS = 0.4
+SYNC_SECONDS = 0.5
+RETRY_SECONDS = 1.0
+SLOW_BACKLOG_SECONDS = 2.0
+# How long the status goes on saying "slow" after a loss, so that whoever polls it cannot miss one.
+SLOW_HOLD_SECONDS = 5.0
+MAX_QUEUED_BYTES = 256_000_000
+
+log = logging.getLogger(__name__)
+
+
+class Recorder:
+    """With `wait`, the caller does the writing, so that a source faster than the disk loses nothing."""
+
+    def __init__(self, folder: Path | str, settings: RecordingSettings, *, wait: bool = False) -> None:
+        self._folder, self._settings, self._wait = Path(folder), settings, wait
+        self._pins = Pins(self._folder)
+        # Guards the queue and the counts, and is never held while the disk is touched.
+        self._queue_lock = threading.Lock()
+        self._queue: list[Chunk] = []
+        self._backlog_seconds, self._backlog_bytes = 0.0, 0
+        self._lost_samples, self._slow_until, self._last_was_dropped = 0, 0.0, False
+        self._disk_lock = threading.Lock()
+        self._store: Store | None = None
+        self._trouble: tuple[str, str] | None = None
+        self._retry_at = 0.0
+        self._closing = threading.Event()
+        # A sync can take seconds on a busy disk, so it has its own thread and delays no write.
+        jobs = (self._keep_flushing, self._keep_syncing) if settings.enabled else ()
+        self._threads = [threading.Thread(target=job, name="recorder", daemon=True) for job in jobs]
+        for thread in self._threads:
+            thread.start()
+
+    def write(self, chunk: Chunk) -> None:
+        if not self._threads:
+            return
+        with self._queue_lock:
+            is_full = self._backlog_seconds >= self._settings.queue_seconds or self._backlog_bytes >= MAX_QUEUED_BYTES
+            self._last_was_dropped = is_full and not self._wait
+            if self._last_was_dropped:
+                self._lost_samples += chunk.data.shape[1]
+                self._slow_until = time.monotonic() + SLOW_HOLD_SECONDS
+                return
+            self._queue.append(chunk)
+            self._backlog_seconds += _seconds(chunk)
+            self._backlog_bytes += chunk.data.nbytes
+        if self._wait and self._backlog_seconds > FLUSH_SECONDS + 0.05:
+            self._flush()
+
+    def status(self) -> dict[str, Any]:
+        """`state` is recording, slow, disk_full, disk_error, budget_full or off."""
+        store = self._store
+        is_behind = self._backlog_seconds > SLOW_BACKLOG_SECONDS and not self._wait
+        if not self._threads:
+            state, message = "off", "Recording is off."
+        elif trouble := self._trouble:
+            state, message = trouble
+        elif store and store.budget_full:
+            state = "budget_full"
+            message = (
+                f"Pinned incidents fill the budget of {self._settings.budget_gb:g} GB, so routine recording has "
+                "stopped. Release old incidents, or raise recording.budget_gb."
+            )
+        elif is_behind or time.monotonic() < self._slow_until:
+            state, message = "slow", f"The disk is not keeping up with the recording. Check the disk of {self._folder}."
+        else:
+            state, message = "recording", "Recording."
+        used = store.used_bytes if store else None
+        return {"state": state, "message": message, "lost_samples": self._lost_samples, "used_bytes": used}
+
+    def pin(self, start_time: float, end_time: float, name: str) -> None:
+        """Keeps the signal between two UTC times on the data's clock, past or future, until `unpin(name)`."""
+        self._pins.set(name, (float(start_time), float(end_time)))
+        self._save_pins_if_waiting()
+
+    def unpin(self, name: str) -> None:
+        self._pins.set(name, None)
+        self._save_pins_if_waiting()
+
+    def close(self) -> None:
+        """Writes all that is queued. Safe to call twice."""
+        threads, self._threads = self._threads, []
+        self._closing.set()
+        for thread in threads:
+            thread.join()
+        if threads:
+            self._retry_at = 0.0
+            self._flush()
+            with self._disk_lock:
+                self._close_store(finished=not self._last_was_dropped)
+
+    def _save_pins_if_waiting(self) -> None:
+        if self._wait and self._threads:
+            self._flush()
+
+    def _keep_flushing(self) -> None:
+        self._flush()
+        while not self._closing.wait(FLUSH_SECONDS):
+            self._flush()
+
+    def _keep_syncing(self) -> None:
+        while not self._closing.wait(SYNC_SECONDS):
+            if (store := self._store) and (writer := store.writer):
+                try:
+                    writer.sync()
+                except OSError as error:
+                    with self._disk_lock:
+                        self._fail(error)
+
+    def _flush(self) -> None:
+        with self._disk_lock:
+            with self._queue_lock:
+                chunks, self._queue = self._queue, []
+            unwritten = sum(chunk.data.shape[1] for chunk in chunks)
+            try:
+                if time.monotonic() >= self._retry_at:
+                    for written in self._store_chunks(chunks):
+                        unwritten -= written
+            except Exception as error:  # whatever the disk does, monitoring goes on
+                self._fail(error)
+            with self._queue_lock:
+                self._lost_samples += unwritten
+                self._backlog_seconds = sum(map(_seconds, self._queue))
+                self._backlog_bytes = sum(chunk.data.nbytes for chunk in self._queue)
+
+    def _store_chunks(self, chunks: list[Chunk]) -> Iterator[int]:
+        """Yields the samples of each block once it is written."""
+        store = self._store = self._store or Store(self._folder, self._settings, self._pins)
+        for stream, run in groupby(chunks, lambda chunk: chunk.stream):
+            for block in blocks_of(stream, run):
+                if store.write(block):
+                    yield block.data.shape[1]
+        self._pins.save()
+        if chunks and self._trouble:
+            self._trouble = None
+            log.info("Recording again, after losing %d samples so far.", self._lost_samples)
+
+    def _fail(self, error: Exception) -> None:
+        cause = (error.strerror if isinstance(error, OSError) else None) or str(error).rstrip(".")
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            trouble = "disk_full", f"Not recording: the disk of {self._folder} is full ({cause}). Free some space."
+        else:
+            trouble = "disk_error", f"Not recording to {self._folder}: {cause}."
+        if trouble != self._trouble:
+            log.warning("%s", trouble[1], exc_info=not isinstance(error, OSError | HumwatchError))
+        self._trouble, self._retry_at = trouble, time.monotonic() + RETRY_SECONDS
+        if self._store:
+            with suppress(OSError):
+                self._pins.save()
+        self._close_store(finished=False)
+
+    def _close_store(self, *, finished: bool) -> None:
+        store, self._store = self._store, None
+        if store:
+            with suppress(OSError):
+                store.close("stopped" if finished else "continued")
+
+
+def _seconds(chunk: Chunk) -> float:
+    return chunk.data.shape[1] / chunk.stream.rate_hz
