@@ -37,10 +37,12 @@ class Selection:
         self.samples = sum(end - first for _, spans in self._ranges for first, end in spans)
         # The start and length in seconds of each gap that `chunks` has passed, a pause between runs included.
         self.gaps: list[tuple[float, float]] = []
+        # Fewer than `samples` if a block proves to be damaged.
+        self.exported = 0
 
     def chunks(self) -> Iterator[tuple[int, Chunk]]:
         """Each chunk, after the number of samples that are missing before it."""
-        self.gaps, last = [], None
+        self.gaps, self.exported, last = [], 0, None
         for run, spans in self._ranges:
             for chunk in regrouped(run.read(spans[0][0], spans[-1][1]), VALUES_PER_CHUNK // len(run.stream.channels)):
                 missing = 0
@@ -49,7 +51,7 @@ class Selection:
                     self.gaps.append((stopped, chunk.stream.time_of(chunk.first_sample) - stopped))
                     # Two runs are never continuous, whatever their clocks say.
                     missing = max(1, round(self.gaps[-1][1] * self.stream.rate_hz))
-                last = chunk
+                last, self.exported = chunk, self.exported + chunk.data.shape[1]
                 yield missing, chunk
 
     def on_even_grid(self) -> Iterator[NDArray[np.float32]]:

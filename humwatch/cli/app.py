@@ -12,6 +12,7 @@ COMMAND_MODULES: tuple[str, ...] = (
     "monitor",
     "processes",
     "info",
+    "export",
     "simulate",
     "train",
     "doctor",

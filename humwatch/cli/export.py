@@ -1,0 +1,86 @@
+"""`humwatch export`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from humwatch.cli.options import Channels, Mains, Rate, WindowSeconds, read_options
+
+RESULT_COLUMNS = (
+    *("time", "run", "window", "source", "simulated", "method", "model"),
+    *("state", "label", "reason", "message", "latency_ms"),
+)
+
+commands = typer.Typer()
+
+
+@commands.command()
+def export(
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A signal file, a recording, or a data folder.")],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="A new .csv, .wav, .mat or .npz.")],
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="TIME", help="Seconds from the start, or an ISO time (UTC).")
+    ] = None,
+    end: Annotated[str | None, typer.Option("--to", metavar="TIME", help="Likewise; itself left out.")] = None,
+    results: Annotated[bool, typer.Option("--results", help="Write a data folder's results as CSV.")] = False,
+    sensitivity: Annotated[
+        float | None, typer.Option("--sensitivity", metavar="MV_PER_G", help="Turn channels in volts into g.")
+    ] = None,
+    rate: Rate = None,
+    channels: Channels = None,
+    window: WindowSeconds = None,
+    mains: Mains = None,
+) -> None:
+    """Write a span of signal, or the monitor's results, for other programs."""
+    if results:
+        _export_results(path, output, start, end)
+        return
+
+    from contextlib import closing
+    from dataclasses import replace
+
+    from daq.files.export import export_signal
+    from daq.files.selection import Selection
+    from daq.files.source import FileSource
+    from daq.files.times import time_range
+    from humwatch.cli.progress import progress_display
+
+    options = replace(read_options(rate, channels, window, mains), sensitivity_mv_per_g=sensitivity)
+    with closing(FileSource(path, options)) as source, progress_display() as report:
+        source.open()
+        first = source.runs[0]
+        selection = Selection(path, source.runs, *time_range(start, end, first.stream.time_of(first.first_sample)))
+        export_signal(selection, output, report)
+    what = f"{selection.exported:,} {'SIMULATED ' * selection.simulated}samples per channel"
+    typer.echo(f"Wrote {what} to {output}.", err=True)
+    if selection.gaps:
+        shown_as = "NaN" if output.suffix.lower() == ".wav" else "jumps in the time"
+        missing = sum(max(0.0, seconds) for _, seconds in selection.gaps)
+        typer.echo(f"Gaps: {len(selection.gaps)}, {missing:.6g} s in all, written as {shown_as}.", err=True)
+
+
+def _export_results(folder: Path, output: Path, start: str | None, end: str | None) -> None:
+    import csv
+    import json
+
+    from daq.errors import InputError
+    from daq.files.export import new_file
+    from daq.files.times import time_range, utc_text
+    from daq.spreadsheet import spreadsheet_safe
+    from pipeline.history import History
+
+    if output.suffix.lower() != ".csv":
+        raise InputError(f"Results are written as CSV, so {output} must end in .csv.")
+    with History(folder, read_only=True) as history, new_file(output) as draft:
+        span, rows = time_range(start, end, (history.span() or (0.0,))[0]), 0
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(["utc", *RESULT_COLUMNS, "details"])
+            for result in history.results(*span):
+                cells = (spreadsheet_safe(result[column]) for column in RESULT_COLUMNS)
+                writer.writerow([utc_text(result["time"]), *cells, json.dumps(result["details"])])
+                rows += 1
+        if not rows:
+            raise InputError(f"{folder} has no results in that span. Check --from and --to, which are in UTC.")
+    typer.echo(f"Wrote {rows:,} results to {output}.", err=True)
