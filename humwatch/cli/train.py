@@ -1,0 +1,114 @@
+"""`humwatch train`, and the options that it shares with `evaluate`."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from humwatch.cli.options import Channels, Json, Mains, Rate, WindowSeconds, read_options
+
+if TYPE_CHECKING:
+    from pipeline.methods.settings import TrainingSettings
+    from pipeline.model import Model
+
+commands = typer.Typer()
+log = logging.getLogger(__name__)
+
+Manifest = Annotated[Path, typer.Argument(metavar="MANIFEST", help="A CSV file with the columns path,label,run.")]
+Method = Annotated[
+    str, typer.Option("--method", metavar="NAME", help="auto, vmd-mlp, ceemdan-dpc, spectral or baseline.")
+]
+Healthy = Annotated[
+    str | None, typer.Option("--healthy", metavar="LABEL", help="The healthy class. Default: 0, healthy or normal.")
+]
+Engine = Annotated[
+    str, typer.Option("--engine", metavar="NAME", help="fast, or reference for vmdpy and EMD-signal (far slower).")
+]
+Changes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="NAME=VALUE", help="Change a setting, such as vmd_mlp.log_features=true. Repeatable."
+    ),
+]
+
+
+def training_settings(engine: str, channels: tuple[str, ...], changes: list[str] | None) -> "TrainingSettings":
+    from pydantic import ValidationError
+
+    from daq.errors import InputError
+    from humwatch.settings import _describe, _overlay
+    from pipeline.methods.settings import TrainingSettings
+
+    tables: dict[str, Any] = {"engine": engine, "channels": channels}
+    for change in changes or []:
+        name, equals, value = change.partition("=")
+        if not equals:
+            raise InputError(f"--set {change} has no value. Write it as NAME=VALUE.")
+        table, _, key = name.strip().replace("-", "_").rpartition(".")
+        tables = _overlay(tables, {table: {key: value.strip()}} if table else {key: value.strip()})
+    try:
+        return TrainingSettings.model_validate(tables)
+    except ValidationError as error:
+        raise InputError(
+            f"{'; '.join(map(_describe, error.errors()))}. The training guide lists the settings."
+        ) from None
+
+
+@commands.command()
+def train(
+    manifest: Manifest,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write the model.")],
+    method: Method = "auto",
+    healthy: Healthy = None,
+    engine: Engine = "fast",
+    changes: Changes = None,
+    rate: Rate = None,
+    channels: Channels = None,
+    window: WindowSeconds = None,
+    mains: Mains = None,
+    as_json: Json = False,
+) -> None:
+    """Train a model on labelled recordings, and score it on held-out runs."""
+    import json
+
+    from humwatch.cli.progress import progress_display
+    from pipeline.learning import training
+    from pipeline.learning.examples import examples_of
+    from pipeline.learning.manifest import read_manifest
+
+    options = read_options(rate, channels, window, mains)
+    settings = training_settings(engine, options.channels, changes)
+    entries = read_manifest(manifest)
+    training.check_labels([entry.label for entry in entries], method, healthy, settings)
+    older = _model_at(output)
+    with progress_display() as report:
+        examples = examples_of(entries, options, report)
+        model = training.train(examples, method, healthy=healthy, settings=settings, report=report)
+    if older is not None and older.id != model.id:
+        older.save(kept := output.with_stem(f"{output.stem}.{older.id}"))
+        log.info("The model that was at %s is kept as %s.", output, kept)
+    model.save(output)
+    if model.info.healthy is None:
+        log.warning("No class is named healthy, so every class reads as a fault. Name one with --healthy.")
+    if as_json:
+        print(json.dumps({"path": str(output), "id": model.id} | model.info.model_dump(mode="json")))
+    else:
+        print(
+            f"Wrote {output}: {model.method}, from {model.info.windows:,} windows of {', '.join(model.info.classes)}."
+        )
+        print(f"{model.score_text}.")
+
+
+def _model_at(output: Path) -> "Model | None":
+    """Finds out before the long work whether the output can be written without loss."""
+    from daq.errors import InputError
+    from pipeline.model import load_model
+
+    output.parent.mkdir(parents=True, exist_ok=True)
+    if not output.exists() or (output.is_file() and not output.stat().st_size):
+        return None
+    try:
+        return load_model(output)
+    except InputError:
+        raise InputError(f"{output} exists and is not a model, so it is left alone. Choose another name.") from None

@@ -1,0 +1,1 @@
+"""Decides whether a window can be judged at all."""
