@@ -60,6 +60,10 @@ class SerialSettings(Table):
     true_rate_hz: float | None = Field(None, ge=50, le=500_000)
     check_rate: bool = True
 
+    @property
+    def limit_counts(self) -> float:
+        return self.full_scale_counts or (32767 if self.format == "binary" else float("inf"))
+
 
 class AcquisitionSettings(Table):
     source: Literal["ni", "serial", "sim"] = "ni"

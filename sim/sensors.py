@@ -27,6 +27,7 @@ class Sensors:
         channels = acquisition.channels
         self._rate_hz = acquisition.rate_hz
         self._random = random_stream("noise", unit.seed, seed)
+        self._knocks = random_stream("knocks", unit.seed, seed)
         self._axis_rows = [row for row, channel in enumerate(channels) if channel.role == "vibration"]
         self._analogue_rows = [row for row, channel in enumerate(channels) if channel.role != "counter"]
         self._step_volts = np.array([[step_volts(channel.range_volts)] for channel in channels], np.float32)
@@ -94,10 +95,10 @@ class Sensors:
                 return signal + drift
             case _:
                 # A loose sensor knocks against its seat. Its lost stiffness is part of the path, in `Waveforms`.
-                knocks = self._random.random(len(signal)) < 20 / self._rate_hz
+                knocks = self._knocks.random(len(signal)) < 20 / self._rate_hz
                 seconds = np.arange(math.ceil(0.005 * self._rate_hz)) / self._rate_hz
                 ring = np.exp(-seconds / 0.001) * np.cos(math.tau * 1800 * seconds)
-                force = knocks * self._random.exponential(3 * float(signal.std()), len(signal))
+                force = knocks * self._knocks.exponential(3 * float(signal.std()), len(signal))
                 return signal + np.convolve(force, ring)[: len(signal)]
 
 

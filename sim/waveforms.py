@@ -56,7 +56,9 @@ class Waveforms:
         self._axis_rows = [row for row, channel in enumerate(self._channels) if channel.role == "vibration"]
         self._structure = Structure(unit, mains_hz)
         self._mounting: Mounting | None = None
-        self.disturbances = Disturbances(unit, self._structure, self._rate_hz, samples, seed)
+        self.disturbances = Disturbances(
+            unit, self._structure, axes=len(self._axis_rows), rate_hz=self._rate_hz, samples=samples, seed=seed
+        )
 
         self._random = random = random_stream("supply", unit.seed, seed)
         self._mains = Wander(random, MAINS_WANDER_HZ, MAINS_WANDER_SECONDS, ())
@@ -109,7 +111,8 @@ class Waveforms:
             signal[:, :count] += (_look_up(before, cycles[:count]) - signal[:, :count]) * np.linspace(1, 0, count)
 
         if (extra := self.disturbances.next_chunk(state, cycles)) is not None:
-            signal[self._axis_rows] += extra[: len(self._axis_rows)]
+            for row, axis in zip(self._axis_rows, extra, strict=True):
+                signal[row] += axis
         return signal, cycles[:-1]
 
     def _lines(self, state: State) -> Lines:

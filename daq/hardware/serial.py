@@ -31,7 +31,6 @@ LONGEST_CHUNK_WAIT_SECONDS = 0.5
 # A short look catches a wrong rate, and a long one a clock that is a little off.
 QUICK_CHECK_SECONDS, QUICK_TOLERANCE = 1.5, 0.02
 SLOW_CHECK_SECONDS, SLOW_TOLERANCE = 30.0, 0.001
-FRAME_FULL_SCALE = 32767
 
 
 class SerialSource:
@@ -45,9 +44,6 @@ class SerialSource:
         self._samples = round(acquisition.rate_hz * CHUNK_SECONDS)
         self._offsets = np.array([[channel.offset_counts] for channel in acquisition.channels])
         self._gains = np.array([[channel.counts_per_unit] for channel in acquisition.channels])
-        self._limit = self._settings.full_scale_counts or (
-            FRAME_FULL_SCALE if self._settings.format == "binary" else np.inf
-        )
         self._quick_check_due = self._slow_check_due = self._settings.check_rate
         self._port: Any = None
 
@@ -169,6 +165,6 @@ class SerialSource:
             parts.append(counts[:room])
             end += len(parts[-1])
         joined = np.concatenate(parts, dtype=np.float64).T.copy()
-        clipped = np.abs(joined) >= self._limit
+        clipped = np.abs(joined) >= self._settings.limit_counts
         data = ((joined - self._offsets) / self._gains).astype(np.float32)
         return Chunk(self._stream, first, data, clipped if clipped.any() else None)

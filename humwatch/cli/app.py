@@ -10,7 +10,10 @@ from humwatch.logs import log_to_stderr
 # Each module has a `commands = typer.Typer()`. This is the order of `--help`.
 COMMAND_MODULES: tuple[str, ...] = (
     "monitor",
+    "analyze",
+    "control",
     "processes",
+    "keys",
     "info",
     "export",
     "simulate",

@@ -1,0 +1,1 @@
+"""Checks the installation and the wiring, and says what to fix."""

@@ -1,0 +1,57 @@
+"""Checks that need no signal: the NI driver and devices, serial ports and the disk."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from serial.tools.list_ports import comports
+
+from daq.errors import DeviceError
+from daq.hardware.ni_driver import Driver, plain_errors
+from daq.settings import AcquisitionSettings, NiSettings
+from humwatch.doctor.finding import Finding, Status
+
+GIGABYTE = 1e9
+LEAST_FREE_BYTES = GIGABYTE
+RECORDED_BYTES_PER_VALUE = 4
+SECONDS_PER_DAY = 86_400
+
+
+def check_ni(settings: NiSettings, *, needed: bool) -> Iterator[Finding]:
+    missing: Status = "problem" if needed else "advice"
+    try:
+        with plain_errors(settings), Driver(settings) as driver:
+            version, devices = driver.version(), [driver.facts(name) for name in driver.device_names()]
+    except DeviceError as error:
+        yield Finding(missing, "driver", str(error))
+        return
+    yield Finding("ok", "driver", f"NI-DAQmx {version} on {settings.grpc_address or 'this computer'}.")
+    if not devices:
+        yield Finding(missing, "devices", "No NI device is connected. Check its USB cable, and that NI MAX lists it.")
+    for name, product, simulated in devices:
+        yield Finding("ok", "devices", f"{name} is a {product}{', SIMULATED' * simulated}.")
+
+
+def check_ports() -> Finding:
+    """Only lists them: opening an unknown port could reset a board or move a relay."""
+    ports = [f"{port.device} ({port.description})" for port in sorted(comports())]
+    return Finding("ok", "ports", f"Serial ports: {', '.join(ports) or 'none'}.")
+
+
+def check_disk(folder: Path, acquisition: AcquisitionSettings | None) -> Finding:
+    existing = next(place for place in (folder.resolve(), *folder.resolve().parents) if place.exists())
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        return Finding("problem", "disk", f"Cannot write in {existing}: {error.strerror}. Give a folder with --data.")
+    free = shutil.disk_usage(existing).free
+    text = f"{free / GIGABYTE:.1f} GB free for {folder.resolve()}."
+    daily = 0.0
+    if acquisition is not None:
+        daily = acquisition.rate_hz * len(acquisition.channels) * RECORDED_BYTES_PER_VALUE * SECONDS_PER_DAY
+        text += f" A day of raw signal takes {daily / GIGABYTE:.1f} GB."
+    if free >= max(daily, LEAST_FREE_BYTES):
+        return Finding("ok", "disk", text)
+    status: Status = "problem" if free < LEAST_FREE_BYTES else "advice"
+    return Finding(status, "disk", f"{text} Free some space, or give a folder on another disk with --data.")
