@@ -33,6 +33,9 @@ class Seekable(Protocol):
     def position_seconds(self) -> float:
         """Where the next `read` starts."""
 
+    def seconds_at(self, time: float) -> float:
+        """The position of a time on the signal's clock."""
+
     def seek(self, seconds: float) -> None:
         """Move to the first sample of the window that holds this moment."""
 

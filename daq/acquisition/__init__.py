@@ -1,0 +1,1 @@
+"""The acquisition process: reads a source, records it, and hands its windows to the worker."""

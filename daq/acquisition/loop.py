@@ -1,0 +1,252 @@
+"""The acquisition loop: read a chunk, record it, publish it, and hand over the windows that it completes."""
+
+import logging
+import math
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field, FiniteFloat
+
+from daq.acquisition.outbox import Outbox
+from daq.acquisition.pace import Pace
+from daq.acquisition.recovery import GIVE_UP_SECONDS, Recovering
+from daq.errors import InputError
+from daq.lifeline import Lifeline
+from daq.net.hub import Hub
+from daq.net.signals import chunk_message, stream_fields
+from daq.net.wire import Message
+from daq.source import Seekable, Source
+from daq.stream import Chunk, Stream
+from daq.windowing import WindowCutter, check_window_size
+
+if TYPE_CHECKING:
+    from daq.recording.recorder import Recorder
+
+log = logging.getLogger(__name__)
+
+STATUS_SECONDS = 0.25
+CONSOLE_WAIT_SECONDS = 20.0
+
+
+class Acquisition:
+    """Runs until told to stop.
+
+    `speed` is None for hardware, which paces itself and never waits. A file or the simulator starts when the
+    worker has joined, and `preview` keeps the scope busy until then. Unless it is `live`, it also waits for a
+    worker that falls behind. `seconds` limits the length of the signal.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        hub: Hub,
+        lifeline: Lifeline,
+        *,
+        speed: float | None,
+        live: bool,
+        seconds: float | None = None,
+        start_seconds: float = 0.0,
+        preview: Source | None = None,
+        await_console: bool = False,
+        open_recorder: "Callable[[Stream], Recorder | None]" = lambda stream: None,
+        more_status: Callable[[], dict[str, Any]] = dict,
+    ) -> None:
+        self._source, self._hub, self._lifeline, self._live = source, hub, lifeline, live
+        self._preview, self._open_recorder, self._more_status = preview, open_recorder, more_status
+        self._limit_seconds = math.inf if seconds is None else seconds
+        self._start_seconds = start_seconds
+        self._console_due = time.monotonic() + (CONSOLE_WAIT_SECONDS if await_console else 0.0)
+        self._pace = None if speed is None else Pace(speed)
+        self._outbox, self._cutter = Outbox(hub, live=live), WindowCutter()
+        self._recorder: Recorder | None = None
+        self._hardware: Recovering | None = None
+        self._stream: Stream | None = None
+        self._previous: Chunk | None = None
+        self._next: Chunk | None = None
+        self._seconds_done = self._status_due = 0.0
+        self._gaps = self._lost_samples = self._windows = 0
+        self._started = self._exhausted = self._after_seek = False
+        hub.offer("finished", self._outbox.finished)
+        hub.offer("status", self.status)
+        hub.on_join = lambda client, hello: self._publish_status()
+        if isinstance(source, Seekable):
+            for name in ("pause", "play", "step", "seek", "set_speed"):
+                hub.offer(name, getattr(self, name))
+
+    def run(self) -> None:
+        with ExitStack() as stack:
+            stack.callback(self._source.close)
+            if self._preview is not None:
+                self._show_preview(self._preview)
+            self._stream = self._source.open()
+            check_window_size(self._stream)
+            if (recorder := self._open_recorder(self._stream)) is not None:
+                self._recorder = recorder
+                stack.callback(recorder.close)
+            if self._start_seconds:
+                self.seek(self._start_seconds)
+            self._lifeline.beat(started=True)
+            if self._pace is None:
+                give_up = GIVE_UP_SECONDS if self._lifeline.supervised else None
+                self._hardware = Recovering(self._source, self._stream, give_up)
+            else:
+                while self._awaiting_worker():
+                    self._attend(STATUS_SECONDS)
+                self._pace.restart()
+            self._started = True
+            while not self._lifeline.stop.is_set():
+                self._attend(self._advance())
+
+    def pause(self) -> None:
+        self._player().paused = True
+
+    def play(self) -> None:
+        self._player().paused = False
+        self._player().restart()
+
+    def step(self) -> None:
+        self._player().step()
+
+    def set_speed(self, speed: Annotated[float, Field(ge=0.01)] | None) -> None:
+        """None is as fast as the worker can go."""
+        self._player().speed = speed or math.inf
+        self._player().restart()
+
+    def seek(self, seconds: FiniteFloat | None = None, time: FiniteFloat | None = None) -> None:
+        """To `seconds` from the start, or to a `time` on the signal's clock."""
+        assert isinstance(self._source, Seekable)
+        if seconds is None:
+            if time is None:
+                raise InputError("A seek needs seconds or a time.")
+            seconds = self._source.seconds_at(time)
+        self._source.seek(min(max(seconds, 0.0), self._source.duration_seconds))
+        self._cutter.reset()
+        self._previous = self._next = None
+        self._exhausted, self._after_seek = False, True
+        if self._player().paused:
+            self.step()
+
+    def status(self) -> dict[str, Any]:
+        workers = [hello.address for hello in self._hub.clients.values() if "window" in hello.topics]
+        status = {
+            "address": self._hub.address,
+            "session": self._hub.session,
+            "worker_address": workers[-1] if workers else None,
+            "state": self._state(),
+            "message": self._hardware and self._hardware.trouble,
+            "live": self._live,
+            "stream": self._stream and stream_fields(self._stream),
+            "time": self._previous and self._previous.stream.time_of(self._previous.end_sample),
+            "windows": self._windows,
+            "gaps": self._gaps,
+            "lost_samples": self._lost_samples,
+            "recording": self._recorder and self._recorder.status(),
+        }
+        if isinstance(self._source, Seekable) and self._stream is not None:
+            status["playback"] = {
+                "position_seconds": self._position(),
+                "duration_seconds": self._source.duration_seconds,
+                "speed": None if math.isinf(self._player().speed) else self._player().speed,
+            }
+        return status | self._more_status()
+
+    def _player(self) -> Pace:
+        assert self._pace is not None
+        return self._pace
+
+    def _position(self) -> float:
+        assert isinstance(self._source, Seekable)
+        return self._source.position_seconds - (_length(self._next) if self._next else 0.0)
+
+    def _state(self) -> str:
+        if not self._started:
+            return "waiting"
+        if self._exhausted and not self._outbox:
+            return "ended"
+        if self._hardware and self._hardware.trouble:
+            return "recovering"
+        return "paused" if self._pace and self._pace.paused else "running"
+
+    def _awaiting_worker(self) -> bool:
+        watched = self._hub.wants("chunk") or time.monotonic() > self._console_due
+        return not (self._hub.wants("window") and watched) and not self._lifeline.stop.is_set()
+
+    def _show_preview(self, preview: Source) -> None:
+        self._stream = preview.open()
+        pace, chunk = Pace(1.0), preview.read()
+        while chunk is not None and self._awaiting_worker():
+            self._attend(wait := pace.wait_before(_length(chunk)))
+            if wait <= 0:
+                pace.spend(_length(chunk))
+                self._hub.publish(chunk_message(chunk))
+                chunk = preview.read()
+        preview.close()
+
+    def _advance(self) -> float:
+        """Move on by one chunk if that is due, and return how long to wait before trying again."""
+        if self._exhausted or self._outbox.full:
+            return math.inf
+        if self._hardware is not None:
+            if (wait := self._hardware.retry_at - time.monotonic()) <= 0 and (chunk := self._hardware.read()):
+                self._deliver(chunk)
+            return wait
+        self._next = self._next or self._source.read()
+        if self._next is None:
+            self._exhausted = True
+            return 0.0
+        if (wait := self._player().wait_before(_length(self._next))) <= 0:
+            chunk, self._next = self._next, None
+            self._player().spend(_length(chunk))
+            self._deliver(chunk)
+        return wait
+
+    def _deliver(self, chunk: Chunk) -> None:
+        chunk = self._within_limit(chunk)
+        if self._recorder is not None:
+            self._recorder.write(chunk)
+        previous, self._previous, self._stream = self._previous, chunk, chunk.stream
+        if previous and previous.stream == chunk.stream and (lost := chunk.first_sample - previous.end_sample):
+            self._gaps, self._lost_samples = self._gaps + 1, self._lost_samples + lost
+            log.warning("Gap %d: %d samples (%.3g s) were lost.", self._gaps, lost, lost / chunk.stream.rate_hz)
+        for window in self._cutter.push(chunk):
+            self._outbox.add(window, after_seek=self._after_seek)
+            self._after_seek, self._windows = False, self._windows + 1
+            if self._pace is not None:
+                self._pace.window_done()
+        self._outbox.flush()
+        if self._hub.wants("chunk"):
+            self._hub.publish(chunk_message(chunk))
+
+    def _within_limit(self, chunk: Chunk) -> Chunk:
+        # Nominal seconds, so that a limit of N gives N whole windows at 6000.6 S/s too.
+        rate = chunk.stream.nominal_rate_hz
+        room = (self._limit_seconds - self._seconds_done) * rate
+        if room < chunk.data.shape[1] + 0.5:
+            self._exhausted, keep = True, slice(max(round(room), 1))
+            clipped = None if chunk.clipped is None else chunk.clipped[:, keep]
+            chunk = replace(chunk, data=chunk.data[:, keep], clipped=clipped)
+        self._seconds_done += chunk.data.shape[1] / rate
+        return chunk
+
+    def _attend(self, wait: float) -> None:
+        ended = self._state() == "ended"
+        if time.monotonic() >= self._status_due or ended != self._lifeline.news.get("ended", False):
+            self._publish_status()
+        self._hub.serve(min(wait, self._status_due - time.monotonic()))
+        self._outbox.flush()
+
+    def _publish_status(self) -> None:
+        self._status_due = time.monotonic() + STATUS_SECONDS
+        status = self.status()
+        self._hub.publish(Message("acquisition", status))
+        self._lifeline.beat(ended=status["state"] == "ended", seconds_done=self._seconds_done, windows=self._windows)
+        if self._started and self._stream is not None and "playback" in status:
+            unfinished = len(self._outbox) * self._stream.window_seconds
+            self._lifeline.beat(resume_seconds=max(self._position() - unfinished, 0.0))
+
+
+def _length(chunk: Chunk) -> float:
+    return chunk.data.shape[1] / chunk.stream.rate_hz

@@ -1,0 +1,1 @@
+"""Messages between the processes, over ZeroMQ."""

@@ -1,0 +1,40 @@
+"""Where a monitor's processes listen. Each writes its address into the data folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import TypeAdapter
+
+from daq.atomic import write_atomically
+
+Process = Literal["acquisition", "worker"]
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    address: str
+    # A stale file may name a port that another monitor has since taken. That monitor has another session.
+    session: str | None = None
+    # The key folder of a process that demands keys, so that clients on its own machine need no option.
+    keys: Path | None = None
+    # Which of the allowed keys is the server's. Left out, any of them will do.
+    key_name: str | None = None
+
+
+_ENDPOINT = TypeAdapter(Endpoint)
+
+
+def _path(folder: Path, process: Process) -> Path:
+    return folder / "endpoints" / f"{process}.json"
+
+
+def announce(folder: Path, process: Process, endpoint: Endpoint) -> None:
+    write_atomically(_path(folder, process), _ENDPOINT.dump_json(endpoint))
+
+
+def find(folder: Path, process: Process) -> Endpoint | None:
+    try:
+        return _ENDPOINT.validate_json(_path(folder, process).read_bytes())
+    except (OSError, ValueError):
+        return None
