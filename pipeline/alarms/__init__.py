@@ -1,0 +1,1 @@
+"""ISA-18.2 alarms, driven by recorded events alone, so that a replay raises the same ones."""

@@ -1,0 +1,1 @@
+"""The worker process: quality gate, methods, alarms and history for each transformer."""

@@ -1,0 +1,116 @@
+"""What consoles and the command line can ask of the worker."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+from pydantic import Field, FiniteFloat
+
+from daq.errors import InputError
+from daq.net.hub import Hub
+from daq.net.wire import Message
+from pipeline.history import History
+from pipeline.history.trends import read_trends
+from pipeline.worker.asset import Asset
+
+if TYPE_CHECKING:
+    from pipeline.learning.live_baseline import LiveBaseline
+
+Name = Annotated[str, Field(max_length=200)]
+Text = Annotated[str, Field(max_length=2000)]
+
+
+class Commands:
+    """`asset` may be left out where the worker watches only one."""
+
+    def __init__(self, assets: Mapping[str, Asset], hub: Hub) -> None:
+        self._assets = assets
+        for name in ("acknowledge", "shelve", "unshelve", "note"):
+            hub.offer(name, getattr(self, name))
+        for name in ("explain", "trends", "events", "baseline_review", "baseline_approve", "baseline_relearn"):
+            hub.offer(name, getattr(self, name), slow=True)
+        hub.offer("baseline_use", self.baseline_use, slow=True)
+
+    def acknowledge(self, operator: Name, alarm: Name | None = None, asset: Name | None = None) -> None:
+        self._enter(asset, "acknowledge", alarm=alarm, operator=operator)
+
+    def shelve(self, operator: Name, alarm: Name, hours: FiniteFloat, reason: Text, asset: Name | None = None) -> None:
+        self._enter(asset, "shelve", alarm=alarm, hours=hours, reason=reason, operator=operator)
+
+    def unshelve(self, operator: Name, alarm: Name, asset: Name | None = None) -> None:
+        self._enter(asset, "unshelve", alarm=alarm, operator=operator)
+
+    def note(self, operator: Name, text: Text, alarm: Name | None = None, asset: Name | None = None) -> None:
+        if not text.strip():
+            raise InputError("The note is empty.")
+        self._enter(asset, "note", alarm=alarm, text=text, operator=operator)
+
+    def explain(self, method: Name, asset: Name | None = None) -> Message:
+        """The workings behind the method's latest result. They are computed only when somebody looks."""
+        result, job = self._asset(asset).answers.get(method, (None, None))
+        model = next((each.model for each in job.briefing.opinions if each.method == method), None) if job else None
+        if result is None or job is None or model is None:
+            raise InputError(f"{method} has no model, or has not judged a window yet.")
+        arrays = {name: np.asarray(array) for name, array in model.explain(job.window).items()}
+        texts = {name: array.tolist() for name, array in arrays.items() if array.dtype.kind in "US"}
+        numbers = {name: array.astype(np.float32) for name, array in arrays.items() if name not in texts}
+        fields = {"result": result, "texts": texts, "model": model.info.model_dump(mode="json")}
+        return Message("reply", fields | {"rate_hz": job.window.stream.rate_hz}, numbers)
+
+    def trends(
+        self, start: FiniteFloat, end: FiniteFloat, recorded: bool = False, asset: Name | None = None
+    ) -> Message:
+        if not 0 < end - start < 1e10:
+            raise InputError("The span must end after it starts, and within 300 years.")
+        with self._history(asset, recorded) as history:
+            step, series = read_trends(history, start, end)
+            marks = history.events(start, end, ("raised", "escalated"), most=500)
+            return Message("reply", {"step_seconds": step, "span": history.span(), "alarms": marks}, series)
+
+    def events(
+        self,
+        start: FiniteFloat | None = None,
+        end: FiniteFloat | None = None,
+        kinds: Annotated[tuple[Name, ...], Field(max_length=20)] = (),
+        most: Annotated[int, Field(ge=1, le=2000)] = 200,
+        recorded: bool = False,
+        asset: Name | None = None,
+    ) -> dict[str, Any]:
+        with self._history(asset, recorded) as history:
+            return {"events": history.events(start, end, kinds, most)}
+
+    def baseline_review(self, asset: Name | None = None) -> dict[str, Any]:
+        return self._baseline(asset).review()
+
+    def baseline_approve(
+        self, note: Text = "", exclude: tuple[tuple[FiniteFloat, FiniteFloat], ...] = (), asset: Name | None = None
+    ) -> None:
+        self._baseline(asset).approve(exclude=list(exclude), note=note)
+
+    def baseline_relearn(self, asset: Name | None = None) -> None:
+        self._baseline(asset).relearn()
+
+    def baseline_use(self, version: int, asset: Name | None = None) -> None:
+        self._baseline(asset).use(version)
+
+    def _asset(self, name: str | None) -> Asset:
+        if not self._assets:
+            raise InputError("The worker is still starting. Try again in a moment.")
+        if name is None and len(self._assets) == 1:
+            return next(iter(self._assets.values()))
+        if name not in self._assets:
+            raise InputError(f"Name one of the assets with --asset: {', '.join(self._assets)}.")
+        return self._assets[name]
+
+    def _enter(self, name: str | None, action: str, **arguments: Any) -> None:
+        asset = self._asset(name)
+        asset.logbook.enter({"action": action, "time": asset.now(), **arguments})
+
+    def _history(self, name: str | None, recorded: bool) -> History:
+        plan = self._asset(name).plan
+        return History(plan.recorded_folder if recorded and plan.recorded_folder else plan.folder, read_only=True)
+
+    def _baseline(self, name: str | None) -> "LiveBaseline":
+        if (baseline := self._asset(name).plan.baseline) is None:
+            raise InputError("This monitor is not learning a baseline. Start it with --learn.")
+        return baseline

@@ -1,0 +1,117 @@
+"""Which methods judge a window, with which models, and which of them are armed."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from daq.errors import InputError
+from daq.stream import Window
+from pipeline.alarms.settings import AlarmSettings
+from pipeline.history.store import RecordedWindow
+from pipeline.judge import judge
+from pipeline.model import Model, load_model
+from pipeline.quality.gate import Quality
+from pipeline.verdict import Verdict
+
+if TYPE_CHECKING:
+    from pipeline.learning.live_baseline import LiveBaseline
+
+PAPER_METHODS = ("vmd-mlp", "ceemdan-dpc")
+BASELINE = "baseline"
+
+
+@dataclass(frozen=True)
+class Opinion:
+    method: str
+    model: Model | None
+    armed: bool
+    judge: Callable[[Window, Quality], Verdict]
+
+    @property
+    def model_id(self) -> str | None:
+        return None if self.model is None else self.model.id
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """How one window is to be judged."""
+
+    opinions: tuple[Opinion, ...]
+    alarm_settings: AlarmSettings
+    # In a replay: what the live monitor made of this window.
+    recorded: RecordedWindow | None = None
+    # In a replay as recorded: the alarms follow the journal, and pass over windows that the live monitor never saw.
+    as_recorded: bool = False
+
+    @cached_property
+    def setup(self) -> dict[str, Any]:
+        return {
+            "models": {opinion.method: opinion.model_id for opinion in self.opinions},
+            "armed": [opinion.method for opinion in self.opinions if opinion.armed],
+            "alarms": self.alarm_settings.model_dump(),
+        }
+
+
+class Roster(Protocol):
+    def brief(self, window: Window | None) -> Briefing:
+        """With None: how a window would be judged, for showing before the first one comes."""
+
+    def alarm_state_at(self, briefing: Briefing) -> dict[str, Any] | None:
+        """The alarms as they stood before this window, for a replay that starts or lands there."""
+
+
+def stored_model_path(folder: Path, model_id: str) -> Path:
+    """A data folder keeps each model that judged its windows, so that a replay can use the same."""
+    return folder / "models" / f"{model_id}.model"
+
+
+def load_models(paths: Sequence[Path]) -> list[Model]:
+    return [load_model(path) for path in paths]
+
+
+def opinions_of(models: Sequence[Model], armed: Sequence[str] | None = None) -> tuple[Opinion, ...]:
+    """With no model at all, the papers' methods still answer: the gate's reason, or `no_model`."""
+    for method, count in Counter(model.method for model in models).items():
+        if count > 1:
+            raise InputError(f"{count} of the models are for {method}. Give one model for each method.")
+    if not models:
+        return tuple(Opinion(method, None, False, partial(judge, None)) for method in PAPER_METHODS)
+    return tuple(
+        Opinion(model.method, model, model.validated if armed is None else model.method in armed, partial(judge, model))
+        for model in models
+    )
+
+
+class LiveRoster:
+    def __init__(
+        self,
+        models: Sequence[Model],
+        alarm_settings: AlarmSettings,
+        armed: Sequence[str] | None = None,
+        baseline: "LiveBaseline | None" = None,
+    ) -> None:
+        methods = [model.method for model in models] + ([BASELINE] if baseline else [])
+        if methods.count(BASELINE) > 1 and baseline:
+            raise InputError("A baseline model is given while one is being learnt. Leave out one of the two.")
+        if idle := sorted(set(armed or ()) - set(methods)):
+            raise InputError(f"monitor.armed names {', '.join(idle)}, but no such model is given.")
+        for model in models:
+            if model.info.engine != "fast":
+                raise InputError(
+                    f"The {model.method} model was trained with --engine {model.info.engine}, which is too slow for "
+                    "a stream. Use it with `humwatch analyze`, or train it again with the default engine."
+                )
+        self._fixed = Briefing(opinions_of(models, armed) if models or not baseline else (), alarm_settings)
+        self._baseline, self._baseline_armed = baseline, armed is None or BASELINE in armed
+
+    def brief(self, window: Window | None) -> Briefing:
+        if self._baseline is None:
+            return self._fixed
+        learnt = Opinion(BASELINE, self._baseline.model, self._baseline_armed, self._baseline.judge)
+        return replace(self._fixed, opinions=(*self._fixed.opinions, learnt))
+
+    def alarm_state_at(self, briefing: Briefing) -> dict[str, Any] | None:
+        return None
