@@ -2,19 +2,34 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeVar
 
-from pydantic import ValidationError
+from pydantic import Field, PositiveInt, ValidationError
 
 from daq.errors import InputError
+from daq.net.settings import NetworkSettings
 from daq.recording.settings import RecordingSettings
 from daq.settings import AcquisitionSettings, Table
+from humwatch.fleet_settings import FleetSettings
 from humwatch.own_packages import ROOT
+from pipeline.alarms.settings import AlarmSettings
+from pipeline.worker.settings import MonitorSettings
 from sim.settings import SimulatorSettings
 
 PROFILES = ("bench", "power")
 PROFILE_FOLDER = ROOT / "config"
 MAX_SETTINGS_BYTES = 1_000_000
+
+PaperMethod = Literal["vmd-mlp", "ceemdan-dpc"]
+AnyTable = TypeVar("AnyTable", bound=Table)
+
+
+class DemoSettings(Table):
+    """What the demo trains on the simulator, and which of the two methods it arms."""
+
+    arm: PaperMethod = "vmd-mlp"
+    runs: int = Field(5, ge=1, le=100)
+    windows_per_run: dict[PaperMethod, PositiveInt] = Field({"vmd-mlp": 20, "ceemdan-dpc": 6})
 
 
 class Settings(Table):
@@ -23,6 +38,10 @@ class Settings(Table):
     acquisition: AcquisitionSettings
     recording: RecordingSettings = RecordingSettings()
     simulator: SimulatorSettings | None = None
+    monitor: MonitorSettings = MonitorSettings()
+    alarms: AlarmSettings = AlarmSettings()
+    network: NetworkSettings = NetworkSettings()
+    demo: DemoSettings = DemoSettings()
 
 
 def settings_path(name: str) -> Path:
@@ -40,8 +59,16 @@ def load_settings(name: str) -> Settings:
         if str(profile).casefold() not in PROFILES:
             raise InputError(f"{path}: profile is {profile!r}, and must be one of {', '.join(PROFILES)}.")
         tables = _overlay(_read_toml(settings_path(profile)), tables)
+    return _checked(Settings, tables, path)
+
+
+def load_fleet(path: Path) -> FleetSettings:
+    return _checked(FleetSettings, _read_toml(path), path)
+
+
+def _checked(kind: type[AnyTable], tables: dict[str, Any], path: Path) -> AnyTable:
     try:
-        return Settings.model_validate(tables)
+        return kind.model_validate(tables, context={"folder": path.resolve().parent})
     except ValidationError as error:
         raise InputError(f"{path}: {'; '.join(map(_describe, error.errors()[:5]))}.") from None
 

@@ -1,0 +1,1 @@
+"""Wires sources, settings and processes together into a running monitor."""

@@ -1,0 +1,49 @@
+"""Everything that a monitor's processes need to know. It reaches them as JSON."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict
+
+from daq.files.options import ReadOptions
+from daq.net.keys import Keys
+from daq.net.settings import NetworkSettings
+from humwatch.settings import Settings
+from pipeline.alarms.settings import AlarmSettings
+
+
+class Replay(BaseModel):
+    path: Path
+    options: ReadOptions
+    # The data folder whose history belongs to this recording.
+    recorded_folder: Path | None = None
+    reanalyse: bool = False
+    alarms: AlarmSettings | None = None
+    start_seconds: float = 0.0
+
+
+class Plan(BaseModel):
+    model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
+
+    # Where the processes find each other, and where they store. These differ after a fall back to the simulator.
+    folder: Path
+    storage: Path
+    settings: Settings | None = None
+    replay: Replay | None = None
+    models: tuple[Path, ...] = ()
+    network: NetworkSettings = NetworkSettings()
+    # Acquisition's address, for a worker that does not share its folder.
+    connect: str | None = None
+    fleet: Path | None = None
+    demo: bool = False
+    learn: bool = False
+    via_nidaqmx: bool = False
+    speed: float = 1.0
+    seconds: float | None = None
+    await_console: bool = False
+    await_viewer: bool = False
+    screenshot: Path | None = None
+    offscreen: bool = False
+
+    @property
+    def keys(self) -> Keys | None:
+        return Keys(self.network.keys) if self.network.keys else None

@@ -1,0 +1,89 @@
+"""The live view for a terminal with no display."""
+
+import time
+from typing import Any, Self
+
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from humwatch.logs import printable
+from humwatch.monitor.wording import progress_line
+from pipeline.display import clock_text, state_text
+from pipeline.feed import Feed
+from pipeline.verdict import WORST_FIRST
+
+REDRAW_SECONDS = 0.25
+MOST_ASSETS = 20
+STYLES = {"fault": "bold white on red", "changed": "bold black on yellow", "unknown": "bold white on magenta"}
+STYLES["healthy"] = "bold black on green"
+NEUTRAL = "bold white on grey37"
+
+
+class TerminalView:
+    def __enter__(self) -> Self:
+        self._live, self._drawn_at = Live(auto_refresh=False), 0.0
+        self._live.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._live.stop()
+
+    def show(self, feed: Feed) -> None:
+        if time.monotonic() - self._drawn_at >= REDRAW_SECONDS:
+            self._drawn_at = time.monotonic()
+            self._live.update(Group(picture(feed), _text("Ctrl-C stops.", "dim")), refresh=True)
+
+
+def picture(feed: Feed) -> RenderableType:
+    if feed.worker_status is not None and feed.worker_silent:
+        return _text("The worker is not answering, so the condition is not known.", NEUTRAL)
+    if (asset := feed.asset) is None:
+        progress = feed.worker_status and feed.worker_status["progress"]
+        return _text(progress_line(progress) if progress else "Starting ...")
+    return _overview(feed.assets) if len(feed.assets) > 1 else _one(asset, feed.acquisition_status or {})
+
+
+def _one(asset: dict[str, Any], acquisition: dict[str, Any]) -> RenderableType:
+    source = "SIMULATED" if asset["simulated"] else ""
+    source += "" if asset["source"] in (None, "simulated") else f" {asset['source'].upper()}"
+    age = "" if asset["age_seconds"] is None else f"window {asset['window']}, {asset['age_seconds']:.1f} s old"
+    methods = Table("Method", "State", "", "Latency", "Held-out score", box=None, header_style="dim")
+    for method in asset["methods"]:
+        name = method["method"] + ("" if method["armed"] else " (not armed)")
+        if result := method["result"]:
+            latency = "" if result["latency_ms"] is None else f"{result['latency_ms']:.0f} ms"
+            badge = _badge(result, method["stale"])
+            methods.add_row(_text(name), badge, _text(result["message"] or ""), latency, _text(method["score"] or ""))
+    levels = "  ".join(f"{axis} {level:.4f}" for axis, level in asset["levels"].items())
+    instrument = asset["instrument"]
+    return Group(
+        _text(f"{asset['name']}  {source.strip()}  {clock_text(asset['time'])}  {age}", "bold"),
+        Text.assemble(_badge(asset["condition"], False), " ", _text(asset["condition"]["message"] or "")),
+        methods,
+        *([_text(f"Simulating: {acquisition['simulator']['truth']}")] if "simulator" in acquisition else []),
+        _text(f"RMS: {levels}   Gaps: {asset['gaps']}   Skipped: {asset['skipped']}"),
+        _text(f"Instrument: {instrument['status'].replace('_', ' ')}. {' '.join(instrument['messages'])}"),
+        *(_text(f"ALARM {alarm['key']}, {alarm['state']}: {alarm['message']}", "red") for alarm in asset["alarms"]),
+    )
+
+
+def _overview(assets: list[dict[str, Any]]) -> RenderableType:
+    table = Table("Asset", "Condition", "Alarms", "", box=None, header_style="dim")
+    for asset in sorted(assets, key=lambda asset: WORST_FIRST.index(asset["condition"]["state"]))[:MOST_ASSETS]:
+        name, condition = asset["name"] + (" (SIMULATED)" if asset["simulated"] else ""), asset["condition"]
+        table.add_row(
+            _text(name), _badge(condition, False), str(len(asset["alarms"])), _text(condition["message"] or "")
+        )
+    return Group(table, _text(f"{len(assets)} assets, worst first.", "dim"))
+
+
+def _badge(verdict: dict[str, Any], stale: bool) -> Text:
+    if stale:
+        return _text(" STALE ", NEUTRAL)
+    return _text(f" {state_text(verdict)} ", STYLES.get(verdict["state"], NEUTRAL))
+
+
+def _text(words: str, style: str = "") -> Text:
+    return Text(printable(words), style)

@@ -1,0 +1,33 @@
+"""Builds the worker process from a plan."""
+
+from contextlib import ExitStack, closing
+from functools import partial
+from typing import TYPE_CHECKING
+
+from daq.folder import sole_owner
+from daq.lifeline import Lifeline
+from daq.net.hub import open_hub
+from humwatch.monitor.plan import Plan
+from pipeline.worker.loop import Report, Worker
+
+if TYPE_CHECKING:
+    from pipeline.worker.asset import AssetPlan
+
+# Messages held for a viewer that is not reading.
+QUEUE_LENGTH = 10_000
+
+
+def run_worker(plan: Plan, lifeline: Lifeline) -> None:
+    with ExitStack() as stack:
+        stack.enter_context(sole_owner(plan.folder, "worker"))
+        hub = stack.enter_context(
+            closing(open_hub(plan.folder, "worker", plan.network.worker, plan.keys, QUEUE_LENGTH))
+        )
+        Worker(partial(_prepare, plan), hub, lifeline, keys=plan.keys, await_viewer=plan.await_viewer).run()
+
+
+def _prepare(plan: Plan, report: Report) -> "list[AssetPlan]":
+    # Imported here, on the preparing thread, so that the worker answers consoles meanwhile.
+    from humwatch.monitor.assets import assets_of
+
+    return assets_of(plan, report)

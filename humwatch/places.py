@@ -1,0 +1,16 @@
+"""Where things go when the user names no folder. `HUMWATCH_HOME` moves them all."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def cache_folder() -> Path:
+    home = os.environ.get("HUMWATCH_HOME")
+    return Path(home, "cache") if home else platformdirs.user_cache_path("humwatch", appauthor=False)
+
+
+def data_folder(name: str) -> Path:
+    home = os.environ.get("HUMWATCH_HOME")
+    return (Path(home, "data") if home else platformdirs.user_data_path("humwatch", appauthor=False)) / name
