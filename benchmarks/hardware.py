@@ -7,15 +7,15 @@ import multiprocessing
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import islice
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from benchmarks.report import met, print_table
-from daq.hardware.ni import NiSource
-from daq.hardware.serial import SerialSource
 from daq.settings import AcquisitionSettings
 from daq.source import CHUNK_SECONDS, Source
+from humwatch.monitor.acquire import hardware_source
 from humwatch.settings import PROFILE_FOLDER, load_settings
 from sim.ni_device import StandInDevice
 from sim.serial_device import StandInSensor
@@ -39,11 +39,10 @@ def cost(source: Source, seconds: float) -> tuple[float, int]:
     with closing(source):
         stream = source.open()
         # Drains what arrived while the source was opening.
-        end = [source.read() for _ in range(20)][-1].end_sample  # type: ignore[union-attr]
+        chunks = iter(source.read, None)
+        end = max(chunk.end_sample for chunk in islice(chunks, 20))
         first, lost, started = end, 0, time.process_time()
-        for _ in range(round(seconds / CHUNK_SECONDS)):
-            chunk = source.read()
-            assert chunk is not None
+        for chunk in islice(chunks, round(seconds / CHUNK_SECONDS)):
             lost, end = lost + chunk.first_sample - end, chunk.end_sample
         return (time.process_time() - started) * stream.rate_hz / (end - first), lost
 
@@ -56,7 +55,7 @@ def hardware_cost(name: str) -> tuple[float, int]:
     theirs.close()
     try:
         acquisition = AcquisitionSettings.model_validate_json(ours.recv_bytes())
-        return cost((NiSource if acquisition.source == "ni" else SerialSource)(acquisition), LISTEN_SECONDS)
+        return cost(hardware_source(acquisition), LISTEN_SECONDS)
     finally:
         ours.send_bytes(b"stop")
         server.join()

@@ -19,16 +19,16 @@ class Table(BaseModel):
 class ChannelSettings(Table):
     name: str = Field(min_length=1, max_length=80)
     role: Role = "vibration"
-    volts_per_unit: float = Field(1.0, gt=0)
+    volts_per_unit: float = Field(default=1.0, gt=0)
     offset_volts: float = 0.0
-    range_volts: float = Field(5.0, gt=0, le=10)
+    range_volts: float = Field(default=5.0, gt=0, le=10)
     # A DC-coupled accelerometer reads gravity; a piezo one does not.
     dc_coupled: bool = False
     input: str | None = None
     terminal: Literal["diff", "rse", "nrse"] = "diff"
     # A serial board sends numbers, not volts: value = (number - offset_counts) / counts_per_unit.
-    counts_per_unit: float = Field(1.0, ge=1e-6, le=1e12)
-    offset_counts: float = Field(0.0, ge=-1e12, le=1e12)
+    counts_per_unit: float = Field(default=1.0, ge=1e-6, le=1e12)
+    offset_counts: float = Field(default=0.0, ge=-1e12, le=1e12)
 
     def channel(self) -> Channel:
         unit = DEFAULT_UNITS.get(self.role, "")
@@ -37,27 +37,27 @@ class ChannelSettings(Table):
 
 class NiSettings(Table):
     # The name in NI MAX. None takes the only device there is.
-    device: str | None = Field(None, min_length=1, max_length=255)
+    device: str | None = Field(default=None, min_length=1, max_length=255)
     # HOST:PORT of an NI gRPC Device Server. None uses this computer's driver.
-    grpc_address: str | None = Field(None, min_length=1, max_length=255)
+    grpc_address: str | None = Field(default=None, min_length=1, max_length=255)
     # None chooses the factor. 1 turns the anti-alias filter off.
-    oversample: int | None = Field(None, ge=1, le=64)
-    buffer_seconds: float = Field(20.0, ge=1, le=120)
-    max_total_rate_hz: float = Field(MAX_TOTAL_RATE_HZ, gt=0, le=2_000_000)
-    timebase_hz: float = Field(TIMEBASE_HZ, ge=1_000_000)
+    oversample: int | None = Field(default=None, ge=1, le=64)
+    buffer_seconds: float = Field(default=20.0, ge=1, le=120)
+    max_total_rate_hz: float = Field(default=MAX_TOTAL_RATE_HZ, gt=0, le=2_000_000)
+    timebase_hz: float = Field(default=TIMEBASE_HZ, ge=1_000_000)
 
 
 class SerialSettings(Table):
     # COM3, /dev/ttyACM0, or a pyserial URL.
-    port: str | None = Field(None, min_length=1, max_length=255)
-    baud: int = Field(921_600, ge=300, le=20_000_000)
+    port: str | None = Field(default=None, min_length=1, max_length=255)
+    baud: int = Field(default=921_600, ge=300, le=20_000_000)
     format: Literal["binary", "text"] = "binary"
     # The width of the sample counter that starts each text line, or 0 for none.
     counter_bits: Literal[0, 8, 16, 32] = 0
     # A number this large means that the sensor is at its limit. None: 32767 in frames, and no limit in text.
-    full_scale_counts: float | None = Field(None, gt=0)
+    full_scale_counts: float | None = Field(default=None, gt=0)
     # The board's own clock, as `humwatch doctor` measures it. None trusts `rate_hz`.
-    true_rate_hz: float | None = Field(None, ge=50, le=500_000)
+    true_rate_hz: float | None = Field(default=None, ge=50, le=500_000)
     check_rate: bool = True
 
     @property
@@ -68,7 +68,7 @@ class SerialSettings(Table):
 class AcquisitionSettings(Table):
     source: Literal["ni", "serial", "sim"] = "ni"
     rate_hz: float = Field(ge=100, le=250_000)
-    window_seconds: float = Field(1.0, ge=0.1, le=60)
+    window_seconds: float = Field(default=1.0, ge=0.1, le=60)
     mains_hz: Literal[50, 60] | None = None
     channels: tuple[ChannelSettings, ...] = Field(min_length=1, max_length=MAX_CHANNELS)
     ni: NiSettings = NiSettings()

@@ -23,11 +23,11 @@ def write_example(name: str, path: Path) -> None:
 
 
 def _other_tables(profile: str) -> str:
-    """The profile's tables that an example leaves out, commented out. The simulator's is of no use on hardware."""
+    """The profile's tables that an example leaves out, commented out. The simulator's and demo's are no use here."""
     kept, wanted = [], False
     for paragraph in profile.strip().split("\n\n"):
         if header := re.search(r"^\[+(\w+)", paragraph, re.MULTILINE):
-            wanted = header[1] not in ("acquisition", "simulator")
+            wanted = header[1] not in ("acquisition", "simulator", "demo")
         if wanted:
             kept.append(re.sub(r"^", "# ", paragraph, flags=re.MULTILINE))
     if not kept:

@@ -59,7 +59,7 @@ class Disturbances:
             if force is not None
         ]
         if spectra:
-            rung = np.fft.irfft(sum(spectra[1:], spectra[0]))
+            rung = np.fft.irfft(sum(spectra[1:], spectra[0])).astype(np.float32, copy=False)
             head, self._tail = rung[:, : self._samples], rung[:, self._samples :]
             signal = head if signal is None else signal + head
         if state.fans and signal is not None:

@@ -20,7 +20,7 @@ class ScenarioStep(Table):
 
     seconds: float = Field(gt=0)
     # Quantities glide to their new values over this time; switches change at once.
-    ramp_seconds: float = Field(0, ge=0)
+    ramp_seconds: float = Field(default=0, ge=0)
     state: StateChanges = Field(default_factory=dict)
 
     @model_validator(mode="after")
@@ -40,9 +40,9 @@ class SimulatorSettings(Table):
     phases: Literal[1, 3]
     primary_turns: int = Field(ge=2 * MAX_SHORTED_TURNS)
     no_load_current: float = Field(gt=0, le=0.2)
-    power_factor: float = Field(0.9, gt=0, le=1)
+    power_factor: float = Field(default=0.9, gt=0, le=1)
     loop_ohms: float = Field(gt=0)
-    flux_rise_share: float = Field(0.8, ge=0, le=1)
+    flux_rise_share: float = Field(default=0.8, ge=0, le=1)
     inrush_seconds: float = Field(gt=0, le=60)
 
     core_g: float = Field(gt=0, le=5)
@@ -58,9 +58,9 @@ class SimulatorSettings(Table):
     fans_above_degc: float
 
     # The length of each run that `humwatch simulate` records.
-    windows_per_run: int = Field(20, ge=1, le=100_000)
+    windows_per_run: int = Field(default=20, ge=1, le=100_000)
     classes: dict[str, StateChanges] = Field(min_length=1, max_length=MAX_CLASSES)
-    scenario: tuple[ScenarioStep, ...] = Field((), max_length=MAX_SCENARIO_STEPS)
+    scenario: tuple[ScenarioStep, ...] = Field(default=(), max_length=MAX_SCENARIO_STEPS)
     # After its last step the scenario starts again, or holds.
     loop: bool = True
 

@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -64,6 +65,8 @@ class SimulatorSource:
         self._lock = threading.Lock()
         self._changes = checked_changes({} if changes is None else changes)
         self._scenario = Scenario(unit.scenario if scenario else (), loop=unit.loop)
+        self._scripted: dict[str, Any] = {}
+        self._state = self._start
         self._stream: Stream | None = None
         self._rewind()
 

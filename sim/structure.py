@@ -97,4 +97,4 @@ class Structure:
 
 def resonance(ratio: NDArray[np.float64], damping: NDArray[np.float64] | float) -> Lines:
     """A damped mode's gain at `ratio` times its own frequency."""
-    return 1 / (1 - ratio * ratio + 2j * damping * ratio)
+    return np.reciprocal(1 - ratio * ratio + 2j * damping * ratio, dtype=np.complex128)

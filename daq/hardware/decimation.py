@@ -44,4 +44,4 @@ class Decimator:
             return samples[:, :0], clipped[:, :0]
         filtered = np.einsum("cnt,ct->cn", sliding_window_view(samples, length, axis=1)[:, ::factor], self._taps)
         own = clipped[:, self.delay - factor // 2 :][:, : count * factor]
-        return filtered, own.reshape(len(own), count, factor).any(axis=2)
+        return filtered, np.asarray(own.reshape(len(own), count, factor).any(axis=2))

@@ -133,8 +133,15 @@ class Driver(ExitStack):
             self.enter_context(lock)
         except Timeout:
             raise DeviceError(_IN_USE) from None
+        self.callback(_remove, Path(lock.lock_file))
         nidaqmx.Task(name, grpc_options=self._options).close()
         return name
+
+
+def _remove(lock_file: Path) -> None:
+    # Windows refuses while the lock is held, and there filelock removes the file itself.
+    with suppress(OSError):
+        lock_file.unlink()
 
 
 def _clear(task: Any) -> None:

@@ -130,8 +130,9 @@ class SerialSource:
                 self._port.set_buffer_size(WINDOWS_BUFFER_BYTES)
         # pyserial lets the system's own errors through, and termios.error is no OSError.
         except Exception as error:
+            cause = getattr(error.__context__, "strerror", None) or error
             raise DeviceError(
-                f"Cannot open the serial port {name}: {getattr(error, 'strerror', None) or error}. Check the cable, "
+                f"Cannot open the serial port {name}: {cause}. Check the cable, "
                 "that no other program has the port, and that you may use it. `humwatch doctor` lists the ports."
             ) from None
 

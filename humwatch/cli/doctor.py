@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from humwatch.cli.options import Json
+from humwatch.cli.options import Data, Json, SourceName
 
 commands = typer.Typer()
 
@@ -16,8 +16,8 @@ def doctor(
         str | None,
         typer.Argument(metavar="[PROFILE_OR_TOML]", help="With settings, the wiring of each channel is checked too."),
     ] = None,
-    source: Annotated[str | None, typer.Option(metavar="ni|serial|sim", help="Default: as in the settings.")] = None,
-    data: Annotated[Path, typer.Option(metavar="DIR", help="The data folder whose disk is checked.")] = Path(),
+    source: SourceName = None,
+    data: Data = None,
     seconds: Annotated[
         float | None,
         typer.Option(min=0.1, max=120, metavar="N", help="How long to listen. Default: 3, or 10 (serial)."),
@@ -26,23 +26,20 @@ def doctor(
 ) -> None:
     """Check the installation and the wiring, and say what to fix."""
     import json
-    import math
 
     from daq.errors import HumwatchError, InputError
     from humwatch.doctor.examination import examine
+    from humwatch.monitor.planning import checked_seconds, with_source
+    from humwatch.places import data_folder
     from humwatch.settings import load_settings
 
-    settings = None if settings_name is None else load_settings(settings_name)
-    if math.isnan(seconds or 0):
-        raise InputError("--seconds must be a number.")
-    if source is not None:
-        if settings is None or source not in ("ni", "serial", "sim"):
-            raise InputError("--source takes ni, serial or sim, and needs a profile or a settings file.")
-        acquisition = settings.acquisition.model_copy(update={"source": source})
-        settings = settings.model_copy(update={"acquisition": acquisition})
+    if source is not None and settings_name is None:
+        raise InputError("--source needs a profile or a settings file, as in `humwatch doctor bench --source sim`.")
+    settings = None if settings_name is None else with_source(load_settings(settings_name), source)
+    folder = data or data_folder(Path(settings_name or "").stem)
 
     findings = []
-    for finding in examine(settings, data, seconds):
+    for finding in examine(settings, folder, checked_seconds(seconds)):
         findings.append(finding)
         if not as_json:
             print(finding.line(), flush=True)

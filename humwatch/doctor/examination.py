@@ -5,7 +5,6 @@ from contextlib import closing
 from pathlib import Path
 
 from daq.errors import HumwatchError
-from daq.hardware.ni import NiSource
 from daq.hardware.serial import SLOW_TOLERANCE, SerialSource
 from daq.settings import AcquisitionSettings, NiSettings
 from daq.source import Source
@@ -14,6 +13,7 @@ from daq.windowing import WindowCutter
 from humwatch.doctor.channels import check_channels
 from humwatch.doctor.computer import check_disk, check_ni, check_ports
 from humwatch.doctor.finding import Finding
+from humwatch.monitor.acquire import hardware_source
 from humwatch.settings import Settings
 from sim.source import SimulatorSource
 
@@ -44,7 +44,7 @@ def examine(settings: Settings | None, folder: Path, seconds: float | None) -> I
 def _source_of(settings: Settings) -> Source:
     if settings.acquisition.source == "sim":
         return SimulatorSource(settings.acquisition, settings.simulator)
-    return (NiSource if settings.acquisition.source == "ni" else SerialSource)(settings.acquisition)
+    return hardware_source(settings.acquisition)
 
 
 def _listen(source: Source, acquisition: AcquisitionSettings, seconds: float) -> Iterator[Finding]:
