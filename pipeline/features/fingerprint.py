@@ -17,6 +17,8 @@ LEAST_BINS_PER_BAND = 4
 LINE_SKIRT = 0.15
 # A line is read as no less than a few times the noise in its bins, where its logarithm would be wild.
 LINE_FLOOR = 3.0
+# Odd lines are read as no less than this share of the even ones, which the last of an inrush stays under.
+ODD_LINE_FLOOR = 0.02
 # Anything this far below an axis's whole power is rounding.
 DYNAMIC_RANGE = 1e-14
 SHAPE = ("RMS", "crest factor", "kurtosis")
@@ -94,6 +96,7 @@ def fingerprint(signals: Signals, layout: Layout) -> tuple[Floats, float | None]
     floors = _floors(spectrum, mains_hz, starts)
     noise = bins.shape[1] * floors[:, np.searchsorted(starts, bins[:, 2], side="right") - 1]
     lines = spectrum.power[:, bins].sum(axis=2)
+    lines[:, 0::2] += ODD_LINE_FLOOR**2 * lines[:, 1::2].sum(axis=1, keepdims=True)
     levels = log(np.hstack([lines + LINE_FLOOR * noise, floors * spectrum.power.shape[1] / layout.bands]) + least) / 2
     indicators = _indicators(np.maximum(lines - noise, noise) + least)
     return np.concatenate([np.hstack([levels, shape, indicators]).ravel(), _couplings(spectrum, layout)]), mains_hz

@@ -75,34 +75,32 @@ def _check_hum(stream: Stream, mains_hz: float, data: Floats, problems: dict[int
     spectrum = spectrum_of(data, stream.rate_hz)
     lines = hum.line_powers(spectrum, mains_hz, line_orders(stream.rate_hz, stream.window_seconds, mains_hz))
     axes = [row for row in signal_rows(stream) if row not in problems]
-    # Ground-loop hum has odd lines only. A channel that is not known to be an acceleration may be a current, though.
+    # A channel that is not known to be an acceleration may be a current, which has odd lines only.
     shakers = [row for row in axes if stream.channels[row].role == "vibration" and stream.channels[row].unit]
-    humming = [row for row in axes if (lines[row, 1::2] if row in shakers else lines[row]).any()]
+    humming = [
+        row
+        for row in axes
+        if (hum.hums(lines[row, 1::2], spectrum.power[row], lines.shape[1]) if row in shakers else lines[row].any())
+    ]
     supply = {role: row for role, row in operating_rows(stream).items() if role != "temperature"}
     everything = range(len(stream.channels))
 
     if axes and not humming and supply and not lines[list(supply.values()), 0].any():
         problems.update({row: "de_energised" for row in everything if row not in problems})
         return
-    if "current" in supply and lines[supply["current"], 0]:
+    if "current" in supply and hum.current_shows_inrush(lines[supply["current"]]):
         # Inrush can overdrive every input, so it comes before clipping.
-        if hum.current_shows_inrush(lines[supply["current"]]):
-            problems.update({row: "inrush" for row in everything if problems.get(row, "clipped") == "clipped"})
-    elif hum.vibration_shows_inrush(lines[[row for row in humming if row in shakers]].sum(axis=0)):
+        problems.update({row: "inrush" for row in everything if problems.get(row, "clipped") == "clipped"})
+    elif hum.vibration_shows_inrush(data[humming], lines[humming], stream.rate_hz, mains_hz):
         problems.update({row: "inrush" for row in everything if row not in problems})
 
-    for row in axes:
-        if row not in problems and (problem := _axis_problem(row in humming, spectrum, row)):
-            problems[row] = problem
-        if row not in problems:
-            knocks = hum.knocks(data[row], stream.rate_hz / mains_hz)
-            if knocks == "isolated":
-                problems[row] = "unsteady"
-            elif knocks == "repeated":
-                advice[row] = "loose_mount"
-
-
-def _axis_problem(humming: bool, spectrum: Spectrum, row: int) -> str | None:
-    if humming:
-        return None
-    return "no_mains_lines" if hum.has_any_line(spectrum.power[row]) else "noise_only"
+    for row in (row for row in axes if row not in problems):
+        knocks = hum.knocks(data[row], round(stream.rate_hz / mains_hz))
+        if knocks == "isolated":
+            problems[row] = "unsteady"
+        elif row not in humming:
+            problems[row] = "no_mains_lines" if hum.has_any_line(spectrum.power[row]) else "noise_only"
+        elif hum.drifts(data[row]):
+            problems[row] = "drifting"
+        elif knocks == "repeated":
+            advice[row] = "loose_mount"

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.features.signals import Floats
-from pipeline.features.spectrum import MAINS_TOLERANCE, Spectrum
+from pipeline.features.spectrum import LOBE, MAINS_TOLERANCE, Spectrum, line_orders, spectrum_of
+from pipeline.features.statistics import rms
 
 # Noise passes 30 times its median power in one bin of a thousand million.
 LINE_OVER_FLOOR = 30.0
@@ -15,14 +16,20 @@ LEAST_LINE_SHARE = 1e-6
 ORDERS_CHECKED = 20
 # Protection relays take a second harmonic of 15% in the current for inrush.
 INRUSH_SECOND_HARMONIC = 0.15
-INRUSH_ODD_OVER_EVEN = 0.5
+# Ratios of odd to even amplitude: below the first there is no inrush to speak of; above the second it may still grow.
+FAINT_ODD_LINES, STRONG_ODD_LINES = 0.005, 0.1
+# From one half of a window to the next, as a share of the odd lines and in standard deviations of the noise.
+INRUSH_CHANGE, INRUSH_SIGNIFICANCE = 0.05, 6.0
+# With fewer even lines than this, a fan that sits on one could pass for the transformer.
+CONVINCING_LINES = 3
 
-CELLS_PER_CYCLE = 8
-CYCLES_PER_BLOCK = 3
-# A knock's peak must reach this many times the signal's RMS, and this many times the usual peak between knocks.
-KNOCK_OVER_SIGNAL, KNOCK_OVER_USUAL = 0.7, 5.0
-KNOCKING_BLOCK_SHARE = 0.4
-LOCKED_TO_MAINS = 0.7
+# The means of a window's two halves may differ by this many times its RMS.
+DRIFT_OVER_SIGNAL = 0.5
+
+# A knock's peak reaches this many times the signal's RMS, and this many times the peak of an ordinary cycle.
+KNOCK_OVER_SIGNAL, KNOCK_OVER_ORDINARY = 0.7, 7.0
+# Knocks in this share of the blocks of three cycles are more than one event.
+CYCLES_PER_BLOCK, KNOCKING_BLOCK_SHARE = 3, 0.33
 
 
 def line_powers(spectrum: Spectrum, mains_hz: float, orders: NDArray[np.int64]) -> Floats:
@@ -30,17 +37,33 @@ def line_powers(spectrum: Spectrum, mains_hz: float, orders: NDArray[np.int64]) 
 
     Shaped (channels, orders). Each line is compared with the median of the bins nearer to it than to any other.
     """
-    orders = orders[:ORDERS_CHECKED]
-    spacing = mains_hz / spectrum.bin_hz
-    offsets = np.arange(-int(spacing / 2), int(spacing / 2) + 1)
-    bins = np.minimum(np.rint(orders * spacing).astype(np.int64)[:, None] + offsets, spectrum.power.shape[1] - 1)
-    around = spectrum.power[:, bins]
-    peaks = (around * (np.abs(offsets) <= MAINS_TOLERANCE * spacing * orders[:, None] + 0.5)).max(axis=2)
-    # In a short window a line's own lobe fills half of its bins, so the quietest stand in for the floor.
-    middle = len(offsets) // 2 if len(offsets) > 12 else 0
-    floors = np.partition(around, middle, axis=2)[:, :, middle]
+    around, could_be_line = _around_lines(spectrum, mains_hz, orders)
+    peaks = (around * could_be_line).max(axis=2)
     least = LEAST_LINE_SHARE * spectrum.power.max(axis=1, keepdims=True)
-    return peaks * (peaks > np.maximum(LINE_OVER_FLOOR * floors, least))
+    return peaks * (peaks > np.maximum(LINE_OVER_FLOOR * _floors(around), least))
+
+
+def _around_lines(spectrum: Spectrum, mains_hz: float, orders: NDArray[np.int64]) -> tuple[Floats, NDArray[np.bool_]]:
+    """The powers of the bins around each line, and which of them the line can reach as the mains drifts."""
+    orders, spacing = orders[:ORDERS_CHECKED, None], mains_hz / spectrum.bin_hz
+    offsets = np.arange(-int(spacing / 2), int(spacing / 2) + 1)
+    bins = np.minimum(np.rint(orders * spacing).astype(np.int64) + offsets, spectrum.power.shape[1] - 1)
+    return spectrum.power[:, bins], np.abs(offsets) <= MAINS_TOLERANCE * spacing * orders + 0.5
+
+
+def _floors(around: Floats) -> Floats:
+    # In a short window a line's own lobe fills half of its bins, so the quietest stands in for the floor.
+    middle = around.shape[2] // 2 if around.shape[2] > 12 else 0
+    return np.partition(around, middle, axis=2)[:, :, middle]
+
+
+def hums(even_lines: Floats, power: Floats, orders_measured: int) -> bool:
+    """Whether an acceleration has a transformer's lines. Ground-loop hum has odd ones only."""
+    count = np.count_nonzero(even_lines)
+    if count >= CONVINCING_LINES or orders_measured < ORDERS_CHECKED:
+        return bool(count)
+    # A line's peak bin holds at least half of its power.
+    return bool(count and 2 * even_lines.sum() > 0.75 * (power.sum() - len(power) * np.median(power) / np.log(2)))
 
 
 def has_any_line(power: Floats) -> bool:
@@ -52,31 +75,45 @@ def current_shows_inrush(lines: Floats) -> bool:
     return bool(len(lines) > 1 and lines[1] > INRUSH_SECOND_HARMONIC**2 * lines[0] > 0)
 
 
-def vibration_shows_inrush(lines: Floats) -> bool:
-    """Unequal half-cycles put lines at odd multiples of the mains frequency. `lines` is summed over the axes."""
-    return bool(lines[0::2].sum() > INRUSH_ODD_OVER_EVEN**2 * lines[1::2].sum() > 0)
+def vibration_shows_inrush(data: Floats, lines: Floats, rate_hz: float, mains_hz: float) -> bool:
+    """Unequal half-cycles put lines at odd multiples of the mains frequency. Those of inrush die away.
 
-
-def knocks(samples: Floats, cycle_samples: float) -> Literal["none", "isolated", "repeated"]:
-    """What is left when each mains cycle is taken from the next. `samples` has no mean.
-
-    A rattle that strikes at the same point of every cycle is the transformer's own, and counts as none.
+    Steady odd lines are left to the methods, since many a sound installation has them.
     """
-    lag = round(cycle_samples)
-    cell = max(lag // CELLS_PER_CYCLE, 1)
-    block = CELLS_PER_CYCLE * CYCLES_PER_BLOCK
-    blocks = (len(samples) - lag) // (cell * block)
-    if blocks < 1:
+    odd, even = lines[:, 0::2].sum(), lines[:, 1::2].sum()
+    half = data.shape[1] // 2
+    orders = line_orders(rate_hz, half / rate_hz, mains_hz)[: lines.shape[1]]
+    if odd <= FAINT_ODD_LINES**2 * even or not len(orders):
+        return False
+    halves = spectrum_of(np.concatenate([data[:, :half], data[:, half : 2 * half]]), rate_hz)
+    around, could_be_line = _around_lines(halves, mains_hz, orders)
+    present = np.tile((lines[:, : len(orders)] > 0) & (orders % 2 == 1), (2, 1))
+    lobes = could_be_line | (np.abs(np.arange(around.shape[2]) - around.shape[2] // 2) <= LOBE[-1])
+    before, after = np.sqrt((around * lobes).sum(axis=2)[present]).reshape(2, -1)
+    noise = np.sqrt(_floors(around)[present].reshape(2, -1).sum(axis=0) * 1.5)
+    fall = before - after if odd < STRONG_ODD_LINES**2 * even else np.abs(before - after)
+    return bool(
+        before @ fall > max(INRUSH_CHANGE * before @ before, INRUSH_SIGNIFICANCE * np.linalg.norm(before * noise))
+    )
+
+
+def drifts(samples: Floats) -> bool:
+    """`samples` has no mean, so one half's mean is minus the other's."""
+    return bool(2 * abs(samples[: len(samples) // 2].mean()) > DRIFT_OVER_SIGNAL * rms(samples))
+
+
+def knocks(samples: Floats, cycle_samples: int) -> Literal["none", "isolated", "repeated"]:
+    """Looks at what is left when each mains cycle is taken from the next. `samples` has no mean.
+
+    A rattle that strikes in every cycle is the transformer's own. It raises the ordinary cycle, and counts as none.
+    """
+    used = (len(samples) // cycle_samples - 1) // CYCLES_PER_BLOCK * CYCLES_PER_BLOCK * cycle_samples
+    change = samples[cycle_samples : cycle_samples + used] - samples[:used]
+    peaks = np.abs(change).reshape(-1, cycle_samples).max(axis=1)
+    least = KNOCK_OVER_SIGNAL * rms(samples)
+    if peaks.max(initial=0) <= least:
         return "none"
-    change = np.abs(samples[lag:] - samples[:-lag])[-blocks * block * cell :]
-    least = KNOCK_OVER_SIGNAL * np.sqrt(np.square(samples).mean())
-    if change.max() < least:
-        return "none"
-    peaks = change.reshape(-1, cell).max(axis=1)
-    struck = peaks > max(least, KNOCK_OVER_USUAL * np.quantile(peaks, 0.3))
-    if not struck.any():
-        return "none"
-    if struck.reshape(blocks, block).any(axis=1).mean() < KNOCKING_BLOCK_SHARE:
-        return "isolated"
-    phases = np.exp(4j * np.pi * np.flatnonzero(struck) * cell / cycle_samples)
-    return "none" if abs(phases.mean()) > LOCKED_TO_MAINS else "repeated"
+    quiet, busy = np.maximum(KNOCK_OVER_ORDINARY * np.sort(peaks)[[len(peaks) // 4, 2 * len(peaks) // 3]], least)
+    if (peaks > quiet).reshape(-1, CYCLES_PER_BLOCK).any(axis=1).mean() >= KNOCKING_BLOCK_SHARE:
+        return "repeated"
+    return "isolated" if peaks.max() > busy else "none"

@@ -10,7 +10,8 @@ PROBLEMS = {
     "de_energised": "the transformer is switched off",
     "noise_only": "there is only noise; either the transformer is off or the sensor is not on it",
     "no_mains_lines": "there is no vibration at even multiples of the mains frequency; check the sensor and its cable",
-    "inrush": "the core is saturating on one side, from inrush or DC bias",
+    "inrush": "the core is saturating on one side, as it does in inrush or under DC bias",
+    "drifting": "the sensor's offset is drifting; let it settle, or check its conditioner",
     "unsteady": "a knock or a switching event disturbed this window",
 }
 ADVICE = {"loose_mount": "something knocks out of step with the mains; check that the sensor is tight"}

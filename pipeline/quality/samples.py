@@ -7,7 +7,7 @@ from daq.stream import Samples
 BLOCKS = 8
 RAILED_SHARE = 0.5
 # Of the samples that share the highest or lowest value, where the source cannot tell what was clipped.
-LEAST_PLATEAU_SHARE, LEAST_PLATEAU_SAMPLES = 0.001, 5
+LEAST_PLATEAU_SHARE, LEAST_PLATEAU_SAMPLES = 0.002, 10
 # The top level of a coarsely quantised sine holds at most 2.4 times as many samples as the next.
 PLATEAU_OVER_NEXT_LEVEL = 4
 
@@ -37,4 +37,6 @@ def _is_cut_off(samples: Samples, extreme: np.floating) -> bool:
     rest = samples[~at_extreme]
     next_level = rest[np.abs(rest - extreme).argmin()]
     # A signal that only ever jumps between two rails has no next level to compare with.
-    return bool((rest == next_level).all() or count > PLATEAU_OVER_NEXT_LEVEL * np.count_nonzero(rest == next_level))
+    return bool(
+        (rest == next_level).all() or count > PLATEAU_OVER_NEXT_LEVEL * (np.count_nonzero(rest == next_level) + 2)
+    )
