@@ -9,7 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from daq.errors import InputError
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 MAX_SAMPLES = 100_000_000
+MAX_MAGNITUDE = 1e290  # so that the sum of any series is finite
 
 
 def whole_number(name: str, value: object, least: int, most: float = math.inf) -> int:
@@ -34,9 +36,16 @@ def real_array(name: str, values: ArrayLike) -> Floats:
         array = np.asarray(values)
         if array.dtype.kind not in "biufO":
             raise TypeError(f"its type is {array.dtype}")
-        return np.asarray(array, np.float64, order="C")
+        return np.require(array, np.float64, ["C", "ALIGNED"])
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be a rectangular array of real numbers: {error}.") from None
+
+
+def require_finite(name: str, array: Floats) -> None:
+    if not -MAX_MAGNITUDE < array.min() <= array.max() < MAX_MAGNITUDE:
+        index = np.unravel_index((np.abs(array) < MAX_MAGNITUDE).argmin(), array.shape)
+        rule = f"smaller than {MAX_MAGNITUDE:g}" if np.isfinite(array[index]) else "finite, not NaN or inf"
+        raise InputError(f"{name}[{', '.join(map(str, index))}] is {array[index]}. Every value must be {rule}.")
 
 
 def signal_rows(x: ArrayLike, needed: int, purpose: str) -> tuple[Floats, tuple[int, ...]]:
@@ -52,9 +61,7 @@ def signal_rows(x: ArrayLike, needed: int, purpose: str) -> tuple[Floats, tuple[
         raise InputError(f"x has {length:,} samples, and the limit is {MAX_SAMPLES:,}. Cut it into windows.")
     if signal.size == 0:
         raise InputError(f"x holds no series: its shape is {signal.shape}.")
-    if not (finite := np.isfinite(signal)).all():
-        index = np.unravel_index(finite.argmin(), signal.shape)
-        raise InputError(f"x[{', '.join(map(str, index))}] is {signal[index]}. Every sample must be finite.")
+    require_finite("x", signal)
     rows = signal.reshape(-1, length)
     rows.flags.writeable = False  # numba would compile once for writable input and again for read-only input
     return rows, signal.shape[:-1]

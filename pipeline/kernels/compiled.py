@@ -13,7 +13,9 @@ import numba
 _STAMP = zlib.crc32(Path(__file__).read_bytes() + Path(__file__).with_name("lanes.py").read_bytes())
 
 # Kernels allocate nothing, so they can do without reference counting, which is slow to run and to compile.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "fastmath": False}
+_STEP_OPTIONS: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+_SUMMING_OPTIONS: dict[str, Any] = _STEP_OPTIONS | {"fastmath": {"reassoc", "contract", "nsz"}}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -27,4 +29,9 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def step(function: Callable[..., Any]) -> Any:
     """Compile for calls from kernels only. Its code is cached as part of theirs."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(**_STEP_OPTIONS)(function)
+
+
+def summing_step(function: Callable[..., Any]) -> Any:
+    """A step whose sums may be regrouped into vectors. The grouping is fixed when it is compiled."""
+    return numba.njit(**_SUMMING_OPTIONS)(function)

@@ -1,7 +1,6 @@
 """Multiscale entropies, in nats. Scale s replaces the series by the means of its runs of s samples."""
 
 import math
-from collections.abc import Callable
 from statistics import NormalDist
 from typing import Any
 
@@ -10,9 +9,12 @@ from numpy.typing import ArrayLike
 
 from daq.errors import InputError
 from pipeline.kernels.checks import Floats, number, signal_rows, whole_number
-from pipeline.kernels.compiled import kernel, step
+from pipeline.kernels.compiled import kernel, step, summing_step
+from pipeline.kernels.matches import count_matches
 
 MAX_PATTERNS = 2**24
+MAX_SAMPLE_ENTROPY_LENGTH = 2_000_000  # its time grows with the square of the length
+_TIE = 1e-10  # values this many standard deviations apart are equal, or quantised data would depend on its unit
 
 
 def multiscale_dispersion_entropy(
@@ -54,16 +56,18 @@ def multiscale_sample_entropy(x: ArrayLike, scales: int = 10, m: int = 2, r: flo
     It is ln(B / A), where B pairs of runs match for `m` samples and A pairs for one more. Samples match within `r`
     standard deviations of scale 1. Where no pair matches, the result is the largest that the length can resolve.
     """
-    m, r = whole_number("m", m, 1, 100), number("r", r, zero=True)
+    m, r = whole_number("m", m, 1, 20), number("r", r, zero=True)
     rows, result = _prepare(x, scales, m + 2, f"m={m}")
+    length = rows.shape[1]
+    if length > MAX_SAMPLE_ENTROPY_LENGTH:
+        raise InputError(f"Sample entropy takes up to {MAX_SAMPLE_ENTROPY_LENGTH:,} samples, but x has {length:,}.")
+    standard, means = np.empty((2, length))
     for row, entropies in zip(rows, result.reshape(len(rows), -1), strict=True):
-        standard = (row - row.mean()) / (row.std() or 1)
-        for scale in range(1, scales + 1):
-            series = standard[: len(row) // scale * scale].reshape(-1, scale).mean(1)
-            runs = len(series) - m
-            order = series[:runs].argsort()
-            shorter, longer = _count_matches(series[order + np.arange(m + 1)[:, None]], r, np.empty(runs, np.int64))
-            entropies[scale - 1] = math.log(shorter / longer if longer else runs * (runs - 1) / 2)
+        _standardise(row, standard)
+        for scale in range(1, len(entropies) + 1):
+            count = _coarsen(standard, scale, means)
+            shorter, longer = count_matches(means[:count], m, r + _TIE)
+            entropies[scale - 1] = math.log(shorter / longer if longer else math.comb(count - m, 2))
     return result
 
 
@@ -74,27 +78,43 @@ def _prepare(x: ArrayLike, scales: int, needed: int, settings: str) -> tuple[Flo
     return rows, np.empty((*leading, scales))
 
 
-@step
+@summing_step
+def _moments(values: Floats) -> tuple[float, float, float]:
+    """The means of the values, of their magnitudes and of their squares."""
+    plain = magnitudes = squares = 0.0
+    for i in range(len(values)):
+        plain += values[i]
+        magnitudes += abs(values[i])
+        squares += values[i] * values[i]
+    return plain / len(values), magnitudes / len(values), squares / len(values)
+
+
+@kernel
 def _standardise(row: Floats, standard: Floats) -> None:
-    mean = squares = 0.0
+    """To a mean of 0 and a standard deviation of 1. A flat row gives zeros."""
+    first = row[0]
     for i in range(len(row)):
-        mean += row[i] - row[0]
-    mean = row[0] + mean / len(row)
+        standard[i] = row[i] - first
+    mean, size, _ = _moments(standard)  # the size is divided out first, so that the squares stay in range
+    if size == 0:
+        return
     for i in range(len(row)):
-        squares += (row[i] - mean) ** 2
-    gain = 1 / math.sqrt(squares / len(row)) if squares else 0.0
+        standard[i] = (standard[i] - mean) / size
+    gain = 1 / math.sqrt(_moments(standard)[2])
     for i in range(len(row)):
-        standard[i] = (row[i] - mean) * gain
+        standard[i] *= gain
 
 
-@step
+@kernel
 def _coarsen(series: Floats, scale: int, means: Floats) -> int:
-    for i in range(len(series) // scale):
+    """Returns how many means there are."""
+    count = len(series) // scale
+    for i in range(count):
         run = 0.0
         for j in range(i * scale, (i + 1) * scale):
             run += series[np.uint64(j)]
-        means[i] = run / scale
-    return len(series) // scale
+        means[i] = run * (1 / scale)
+    return count
 
 
 @step
@@ -124,7 +144,7 @@ def _dispersion(
                 bands[i] = patterns[i] = 0
             for edge in edges:
                 for i in range(length):
-                    bands[i] += means[i] >= edge
+                    bands[i] += means[i] >= edge - _TIE
             count = length - (m - 1) * delay
             for place in range(m):
                 later = bands[place * delay :]
@@ -135,10 +155,11 @@ def _dispersion(
 
 @kernel
 def _permutation(rows: Floats, m: int, delay: int, work: Floats, patterns: Any, table: Any, out: Floats) -> None:
-    means = work[1]
+    standard, means = work[0], work[1]
     for row in range(len(rows)):
+        _standardise(rows[row], standard)
         for scale in range(1, out.shape[1] + 1):
-            count = _coarsen(rows[row], scale, means) - (m - 1) * delay
+            count = _coarsen(standard, scale, means) - (m - 1) * delay
             for i in range(count):
                 patterns[i] = 0
             # The Lehmer code: each sample's digit counts the later ones below it.
@@ -148,26 +169,5 @@ def _permutation(rows: Floats, m: int, delay: int, work: Floats, patterns: Any, 
                 for second in range(first + 1, m):
                     earlier, later = means[first * delay :], means[second * delay :]
                     for i in range(count):
-                        patterns[i] += later[i] < earlier[i]
+                        patterns[i] += later[i] < earlier[i] - _TIE
             out[row, scale - 1] = _pattern_entropy(patterns, count, table)
-
-
-@kernel
-def _count_matches(runs: Floats, r: float, alive: Any) -> tuple[int, int]:
-    """`runs` has one run per column, sorted by first sample."""
-    m, count = len(runs) - 1, runs.shape[1]
-    shorter = longer = stop = 0
-    for i in range(count):
-        while stop < count and runs[0, stop] - runs[0, i] <= r:
-            stop += 1
-        for j in range(stop - i - 1):
-            alive[j] = 1
-        for place in range(1, m):
-            others, own = runs[place, i + 1 :], runs[place, i]
-            for j in range(stop - i - 1):
-                alive[j] &= abs(others[j] - own) <= r
-        others, own = runs[m, i + 1 :], runs[m, i]
-        for j in range(stop - i - 1):
-            shorter += alive[j]
-            longer += alive[j] & (abs(others[j] - own) <= r)
-    return shorter, longer

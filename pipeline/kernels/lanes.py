@@ -4,17 +4,28 @@ They are plain LLVM vectors, so they compile for any CPU. Nothing here checks bo
 callers pad their arrays. An index counts items from the start of a contiguous array.
 """
 
+import math
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba import extending, types
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
 _INT = ir.IntType(32)
+intrinsic: Callable[[Any], Any] = extending.intrinsic  # callers omit the first argument, which numba's types miss
+
+
+def aligned_rows(rows: int, length: int) -> Any:
+    """Uninitialised float32 rows of at least `length`, each a whole number of cache lines."""
+    shape = rows, -(-length // 16) * 16
+    memory = np.empty(math.prod(shape) + 16, np.float32)
+    start = -memory.ctypes.data % 64 // 4
+    return memory[start : start + math.prod(shape)].reshape(shape)
 
 
 class Lanes(types.Type):
@@ -46,6 +57,7 @@ for _functions, _names in {
     (operator.sub, operator.isub): ("fsub", "sub"),
     (operator.mul, operator.imul): ("fmul", "mul"),
     (operator.truediv, operator.itruediv): ("fdiv", "sdiv"),
+    (operator.and_, operator.iand): ("", "and_"),
 }.items():
     for _function in _functions:
         _operator(_function, *_names)
@@ -104,6 +116,7 @@ def _filler(dtype: Any) -> Any:
 
 floats = _filler(types.float32)
 integers = _filler(types.int32)
+bitsets = _filler(types.int64)
 
 
 @intrinsic
@@ -135,29 +148,33 @@ def total(typing: Any, lanes: Any) -> Any:
     return lanes.dtype(lanes), code
 
 
-@intrinsic
-def above(typing: Any, left: Any, right: Any) -> Any:
-    """An integer whose bit i tells whether `left[i] > right[i]`, for float lanes."""
+def _comparison(relation: str) -> Any:
+    """Of float lanes. The result is an integer whose bit i answers for lane i."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.zext(builder.bitcast(builder.fcmp_ordered(">", *values), ir.IntType(WIDTH)), ir.IntType(64))
+        answers = builder.bitcast(builder.fcmp_ordered(relation, *values), ir.IntType(WIDTH))
+        return builder.zext(answers, ir.IntType(64))
 
-    return types.int64(left, left), code
+    def compare(typing: Any, left: Any, right: Any) -> Any:
+        return types.int64(left, left), code
+
+    return intrinsic(compare)
+
+
+above = _comparison(">")
+equal = _comparison("==")
 
 
 @intrinsic
 def count_bits(typing: Any, bits: Any) -> Any:
-    return types.int64(types.int64), lambda context, builder, signature, values: builder.ctpop(values[0])
-
-
-@intrinsic
-def lowest_bit(typing: Any, bits: Any) -> Any:
-    """The place of the lowest set bit, or 64."""
+    """How many bits are set in a 64-bit integer, or in all of some `bitsets`."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.cttz(values[0], cgutils.false_bit)
+        if not isinstance(bits, Lanes):
+            return builder.ctpop(values[0])
+        return reduce(builder.add, [builder.ctpop(builder.extract_element(values[0], _INT(i))) for i in range(WIDTH)])
 
-    return types.int64(types.int64), code
+    return types.int64(bits), code
 
 
 @intrinsic

@@ -1,5 +1,8 @@
 """The compiled sift that EMD, EEMD and CEEMDAN share. It works in float32, on signals scaled to a peak of 1.
 
+Sifting adds mean envelopes up into a `trend`, and the IMF in the making is `wave - trend`. So what is handed to the
+next stage is a sum of splines, free of the rounding errors of the faster and larger IMFs before it.
+
 Maxima and minima alternate, so one list of knots holds both envelopes: a knot's neighbours on its own envelope are
 two places away. That lets every pass over the knots run on whole vectors.
 """
@@ -7,14 +10,15 @@ two places away. That lets every pass over the knots run on whole vectors.
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pipeline.kernels.checks import Floats
-from pipeline.kernels.compiled import kernel, step
+from pipeline.kernels.checks import Singles
+from pipeline.kernels.compiled import kernel, step, summing_step
 from pipeline.kernels.lanes import (
     WIDTH,
     above,
+    aligned_rows,
     count_bits,
+    equal,
     floats,
     integers,
     item,
@@ -25,34 +29,38 @@ from pipeline.kernels.lanes import (
     to_floats,
 )
 
-Singles = NDArray[np.float32]
-
 RESOLUTION = 2.0**-20
 """A swing smaller than this share of the signal's peak is rounding error, and makes no extremum."""
 MIN_EXTREMA = 3
-SUM_UNIT = 2.0**-32
+SUM_UNIT = 2.0**-36
 """Trials are summed as whole multiples of this. Such sums are exact, so their order cannot matter."""
 
-_PAD = 32  # free places before the first knot
+_PAD = 30  # free places before the first knot, chosen so that vectors of knots are aligned
 _ADDED = 4  # knots added at each end
 _FIRST = _PAD + _ADDED  # the place of the first true extremum
+_WAVE, _TRENDS, _PLACES, _VALUES, _CURVATURES, _SPARE = 0, 1, 3, 4, 5, 6  # rows of the workspace
 _SET_BITS = np.array([sorted(range(8), key=lambda bit: not byte >> bit & 1) for byte in range(256)], np.int32)
 
 
-def workspace(length: int) -> Singles:
-    """Scratch memory for one thread."""
-    return np.empty((11, (length + 160) // 16 * 16), np.float32)
+def workspace(length: int) -> tuple[Singles, Any]:
+    """Scratch memory for one thread, and the row of it that holds integers."""
+    work = aligned_rows(_SPARE + 5, length + 128)
+    work[:, length:] = 0
+    return work, work[_PLACES].view(np.int32)
 
 
 @step
-def _find_turns(wave: Singles, length: int, places: Any) -> int:
-    """List the samples where the wave starts or stops rising. Returns the end of the list."""
-    end = _FIRST
-    was_rising = 1 if wave[1] > wave[0] else 0
+def _find_turns(wave: Singles, trend: Singles, length: int, places: Any) -> tuple[int, bool]:
+    """List the samples where the IMF starts or stops rising. Returns the list's end, and whether any are level."""
+    end, level = _FIRST, 0
+    was_rising = 1 if wave[1] - trend[1] > wave[0] - trend[0] else 0
     for start in range(0, length - 1, 32):
         rising = 0
         for part in range(0, 32, WIDTH):
-            rising |= above(load(wave, start + part + 1), load(wave, start + part)) << part
+            here = load(wave, start + part) - load(trend, start + part)
+            after = load(wave, start + part + 1) - load(trend, start + part + 1)
+            rising |= above(after, here) << part
+            level |= equal(after, here)
         turns = (rising ^ (rising << 1 | was_rising)) & 0xFFFFFFFF
         was_rising = rising >> 31
         if turns:
@@ -60,16 +68,15 @@ def _find_turns(wave: Singles, length: int, places: Any) -> int:
                 byte = turns >> part & 255
                 store(places, end, load(_SET_BITS, byte * WIDTH) + integers(start + part))
                 end += count_bits(byte)
-    while end > _FIRST and places[end - 1] >= length - 1:
+    if end > _FIRST and places[end - 1] == length - 1:
         end -= 1
-    return end
+    return end, level != 0
 
 
 @step
-def _drop_ripples(wave: Singles, length: int, places: Any, values: Singles, end: int) -> int:
-    """Keep the turns that the wave both reaches and leaves by more than RESOLUTION."""
-    places[end], values[end] = length - 1, wave[length - 1]
-    kept, best_place, best, direction = _FIRST, 0, wave[0], 0.0
+def _drop_ripples(places: Any, values: Singles, end: int) -> int:
+    """Keep the turns that are both reached and left by more than RESOLUTION."""
+    kept, best_place, best, direction = _FIRST, 0, values[_FIRST - 1], 0.0
     for j in range(_FIRST, end + 1):
         place, value = places[j], values[j]
         if (value - best) * direction > 0:
@@ -83,32 +90,25 @@ def _drop_ripples(wave: Singles, length: int, places: Any, values: Singles, end:
 
 
 @step
-def _find_extrema(wave: Singles, length: int, places: Any, values: Singles) -> int:
+def _find_extrema(wave: Singles, trend: Singles, length: int, places: Any, values: Singles) -> int:
     """List the alternating maxima and minima from _FIRST on. A flat top counts once, at its middle."""
-    for i in range(length, length + 40):
-        wave[i] = wave[length - 1]
-    end = _find_turns(wave, length, places)
-    flat = False
-    for j in range(_FIRST, end):
-        place = item(places, j)
-        values[j] = item(wave, place)
-        flat |= item(wave, place - 1) == item(wave, place + 1)
-    values[_FIRST - 1] = wave[0]
-    for j in range(WIDTH + 1):
-        values[end + j] = wave[length - 1] + 4 * j
+    end, level = _find_turns(wave, trend, length, places)
+    places[_FIRST - 1], places[end] = 0, length - 1
+    for j in range(_FIRST - 1, end + 1):
+        values[np.uint64(j)] = item(wave, item(places, j)) - item(trend, item(places, j))
+    store(values, end + 1, floats(np.nan))
     ripples = 0
     for j in range(_FIRST, end + 1, WIDTH):
         swing = load(values, j) - load(values, j - 1)
-        ripples |= above(floats(RESOLUTION**2 * 1.001), swing * swing)
+        ripples |= above(floats(2 * RESOLUTION**2), swing * swing)
     if ripples:
-        end = _drop_ripples(wave, length, places, values, end)
-    for j in range(_FIRST, end):
-        left = right = item(places, j)
-        value = item(values, j)
-        if (item(wave, left - 1) == value) | (item(wave, right + 1) == value):
-            while left > 0 and item(wave, left - 1) == value:
+        end = _drop_ripples(places, values, end)
+    if level:
+        for j in range(_FIRST, end):
+            left = right = places[j] + 0
+            while left > 0 and item(wave, left - 1) - item(trend, left - 1) == values[j]:
                 left -= 1
-            while right < length - 1 and item(wave, right + 1) == value:
+            while item(wave, right + 1) - item(trend, right + 1) == values[j]:
                 right += 1
             places[j] = (left + right) >> 1
     return end
@@ -130,48 +130,54 @@ def _mirror(places: Any, values: Singles, outermost: int, outward: int, edge: in
 def _solve_curvatures(places: Any, values: Singles, end: int, work: Singles) -> None:
     """A sixth of each envelope's second derivative at its knots, which lie from _PAD to `end`. Natural ends.
 
-    Each equation reads `m[j] = right[j] + before[j] m[j - reach] + after[j] m[j + reach]`. A round of cyclic
-    reduction doubles the reach and squares the coupling, which after four rounds is below float32's precision.
+    Each equation reads `m[j] = known[j] + before[j] m[j - reach] + after[j] m[j + reach]`. A round of cyclic
+    reduction doubles the reach and squares the coupling. After three, one substitution reaches float32's precision.
     """
-    before, after, right, next_before, next_after, next_right = work[5], work[6], work[7], work[8], work[9], work[10]
+    before, after, known = work[_SPARE], work[_SPARE + 1], work[_CURVATURES]
+    next_before, next_after, next_known = work[_SPARE + 2], work[_SPARE + 3], work[_SPARE + 4]
     zero, one = floats(0), floats(1)
-    for j in range(_PAD + 2, end - 2, WIDTH):
+    first, stop = _PAD + 2, end - 2
+    for j in range(first, stop, WIDTH):
         gap_before = to_floats(load(places, j) - load(places, j - 2))
         gap_after = to_floats(load(places, j + 2) - load(places, j))
         rise_before, rise_after = load(values, j) - load(values, j - 2), load(values, j + 2) - load(values, j)
         weight = floats(-0.5) / (gap_before + gap_after)
         store(before, j, gap_before * weight)
         store(after, j, gap_after * weight)
-        store(right, j, (rise_before * gap_after - rise_after * gap_before) * weight / (gap_before * gap_after))
+        store(known, j, (rise_before * gap_after - rise_after * gap_before) * weight / (gap_before * gap_after))
     reach = 2
     while True:
-        for j in (_PAD + 2 - 2 * WIDTH, _PAD + 2 - WIDTH, end - 2, end - 2 + WIDTH, end - 2 + 2 * WIDTH):
+        for j in (first - 2 * WIDTH, first - WIDTH, stop, stop + WIDTH, stop + 2 * WIDTH):
             store(before, j, zero)
             store(after, j, zero)
-            store(right, j, zero)
-        if reach > 16:
-            return
-        for j in range(_PAD + 2, end - 2, WIDTH):
+            store(known, j, zero)
+        if reach == 16:
+            break
+        for j in range(first, stop, WIDTH):
             back, forth = load(before, j), load(after, j)
             weight = one / (one - back * load(after, j - reach) - forth * load(before, j + reach))
-            store(next_before, j, back * load(before, j - reach) * weight)
-            store(next_after, j, forth * load(after, j + reach) * weight)
-            known = load(right, j) + back * load(right, j - reach) + forth * load(right, j + reach)
-            store(next_right, j, known * weight)
-        before, after, right, next_before, next_after, next_right = (
-            next_before, next_after, next_right, before, after, right,
-        )  # fmt: skip
+            pull = load(known, j) + back * load(known, j - reach) + forth * load(known, j + reach)
+            far_back, far_forth = back * load(before, j - reach), forth * load(after, j + reach)
+            store(next_before, j, far_back * weight)
+            store(next_after, j, far_forth * weight)
+            store(next_known, j, pull * weight)
+        before, next_before = next_before, before
+        after, next_after = next_after, after
+        known, next_known = next_known, known
         reach *= 2
+    for j in range(first, stop, WIDTH):
+        pull = load(known, j) + load(before, j) * load(known, j - reach) + load(after, j) * load(known, j + reach)
+        store(work[_CURVATURES], j, pull)
 
 
 @step
-def _subtract_mean_envelope(wave: Singles, length: int, places: Any, values: Singles, end: int, work: Singles) -> None:
-    _solve_curvatures(places, values, end, work)
-    curvatures = work[7]
-    mean, constant, linear, square, cube = work[1], work[5], work[6], work[8], work[9]
+def _add_mean_envelope(trend: Singles, raised: Singles, places: Any, values: Singles, end: int, work: Singles) -> None:
+    """`raised` becomes `trend` plus the mean of the envelopes. `end` follows the last true extremum."""
+    curvatures = work[_CURVATURES]
+    constant, linear, square, cube = work[_SPARE], work[_SPARE + 1], work[_SPARE + 2], work[_SPARE + 3]
     half, two, three = floats(0.5), floats(2), floats(3)
     # Between two neighbouring knots the mean is one cubic: the piece that starts there plus the other envelope's.
-    for j in range(_FIRST - 1, end - _ADDED, WIDTH):
+    for j in range(_FIRST - 2, end, WIDTH):
         gap = to_floats(load(places, j + 2) - load(places, j))
         here, there, per_gap = load(curvatures, j), load(curvatures, j + 2), floats(1) / gap
         own_linear = (load(values, j + 2) - load(values, j)) * per_gap - gap * (two * here + there)
@@ -186,69 +192,103 @@ def _subtract_mean_envelope(wave: Singles, length: int, places: Any, values: Sin
         once = other_cube * shift + other_square
         twice = other_cube * shift + once
         slope = once * shift + other_linear
-        store(constant, j, (slope * shift + load(values, j - 1) + load(values, j)) * half)
+        level = slope * shift + load(values, j - 1) + load(values, j)
+        store(constant, j, level * half)
         store(linear, j, (twice * shift + slope + own_linear) * half)
         store(square, j, (other_cube * shift + twice + own_square) * half)
         store(cube, j, (other_cube + own_cube) * half)
     # Each piece is written in whole vectors and overruns into the next, which then overwrites the excess.
-    last = end - _ADDED - 1
-    places[last + 1] = length
-    for j in range(_FIRST - 1, last + 1):
+    places[end] += 1
+    close = places[end] < 5 * (end - _FIRST)
+    for j in range(_FIRST - 1, end):
         a, b, c, d = floats(item(cube, j)), floats(item(square, j)), floats(item(linear, j)), floats(item(constant, j))
         i, stop, t = item(places, j) + 0, item(places, j + 1), ramp()
+        store(raised, i, load(trend, i) + (((a * t + b) * t + c) * t + d))
+        if close and stop - i <= WIDTH:
+            continue
         while True:
-            store(mean, i, ((a * t + b) * t + c) * t + d)
             i += WIDTH
-            if i >= stop:
-                break
             t += floats(WIDTH)
-    for i in range(0, length, WIDTH):
-        store(wave, i, load(wave, i) - load(mean, i))
+            store(raised, i, load(trend, i) + (((a * t + b) * t + c) * t + d))
+            if i + WIDTH >= stop:
+                break
 
 
 @step
-def _sift(work: Singles, places: Any, length: int, sifts: int) -> bool:
-    """Turn `work[0]` into its first IMF. Returns False, and leaves it, if it has too few extrema to have one."""
-    wave, values = work[0], work[3]
+def _sift(work: Singles, places: Any, length: int, sifts: int) -> int:
+    """Returns the row that holds the wave less its first IMF: the wave's own, if it has too few extrema for one."""
+    wave, values, trend, raised = work[_WAVE], work[_VALUES], work[_TRENDS], work[_TRENDS + 1]
+    for i in range(0, length, WIDTH):
+        store(trend, i, floats(0))
+    for i in range(length, length + 40, WIDTH):
+        store(wave, i, floats(np.nan))  # neither rising nor level
     for done in range(sifts):
-        end = _find_extrema(wave, length, places, values)
+        end = _find_extrema(wave, trend, length, places, values)
         if end - _FIRST < MIN_EXTREMA:
-            return done > 0
-        _mirror(places, values, _FIRST, -1, 0, wave[0])
-        _mirror(places, values, end - 1, 1, length - 1, wave[length - 1])
-        _subtract_mean_envelope(wave, length, places, values, end + _ADDED, work)
-    return True
+            return _TRENDS + done % 2 if done else _WAVE
+        for outermost, outward, edge in ((_FIRST + 0, -1, 0), (end - 1, 1, length - 1)):
+            _mirror(places, values, outermost, outward, edge, wave[edge] - trend[edge])
+        _solve_curvatures(places, values, end + _ADDED, work)
+        _add_mean_envelope(trend, raised, places, values, end, work)
+        trend, raised = raised, trend
+    return _TRENDS + sifts % 2
+
+
+@step
+def _add_exactly(residue: Singles, sums: Any) -> None:
+    for i in range(len(sums)):
+        sums[i] += np.int64(residue[i] * np.float32(1 / SUM_UNIT))
+
+
+@summing_step
+def _standard_difference(wave: Singles, residue: Singles, difference: Singles) -> None:
+    """`wave - residue`, scaled to a standard deviation of 1 unless it is flat."""
+    mean = power = 0.0
+    for i in range(len(difference)):
+        difference[i] = wave[i] - residue[i]
+        mean += difference[i]
+        power += np.float64(difference[i]) ** 2
+    variance = power / len(difference) - (mean / len(difference)) ** 2
+    gain = np.float32(1 / np.sqrt(variance) if variance > 0 else 0.0)
+    for i in range(len(difference)):
+        difference[i] *= gain
 
 
 @kernel
-def sift_trials(
-    signal: Singles,
-    noises: Singles,
-    gains: Singles,
-    imfs: Singles,
-    summed: Floats,
-    sifts: int,
-    tickets: Any,
-    work: Singles,
-    places: Any,
-) -> int:
-    """Take the first IMF of `signal + gain * noise`, for every gain and each row of `noises` that this thread wins.
+def peel(rows: Singles, modes: Singles, sums: Any, sifts: int, tickets: Any, work: Singles, places: Any) -> int:
+    """Remove the first IMF from each row that this thread wins. Returns how many had one.
 
-    The IMFs are added to `summed`, in SUM_UNIT, and stored in the rows of `imfs`; either may be empty.
-    Returns how many trials had an IMF.
+    What is left is also added to `sums`, and the IMFs go into `modes` at unit variance. Either may be empty.
     """
-    length, wave, found = len(signal), work[0], 0
+    length, wave, found = rows.shape[1], work[_WAVE], 0
+    while True:
+        row = take_ticket(tickets)
+        if row >= len(rows):
+            return found
+        for i in range(length):
+            wave[i] = rows[row, i]
+        left = _sift(work, places, length, sifts)
+        found += left != _WAVE
+        for i in range(length):
+            rows[row, i] = work[left, i]
+        _add_exactly(work[left], sums)
+        if len(modes):
+            _standard_difference(wave, work[left], modes[row])
+
+
+@kernel
+def peel_noisy(
+    signal: Singles, noises: Singles, gain: float, sums: Any, sifts: int, tickets: Any, work: Singles, places: Any
+) -> int:
+    """Add to `sums` what is left of `signal +/- gain * noise` without its first IMF, for each trial won here."""
+    length, wave, found = len(signal), work[_WAVE], 0
     while True:
         trial = take_ticket(tickets)
-        if trial >= len(noises) * len(gains):
+        if trial >= 2 * len(noises):
             return found
-        noise, gain = noises[trial // len(gains)], gains[trial % len(gains)]
+        noise, signed = noises[trial >> 1], np.float32(-gain if trial & 1 else gain)
         for i in range(length):
-            wave[i] = signal[i] + gain * noise[i]
-        if _sift(work, places, length, sifts):
-            found += 1
-            for i in range(len(summed)):
-                summed[i] += np.rint(wave[i] * np.float32(1 / SUM_UNIT))
-            if len(imfs):
-                for i in range(length):
-                    imfs[trial, i] = wave[i]
+            wave[i] = signal[i] + signed * noise[i]
+        left = _sift(work, places, length, sifts)
+        found += left != _WAVE
+        _add_exactly(work[left], sums)

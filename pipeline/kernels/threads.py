@@ -4,11 +4,17 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 
 from pipeline.kernels.checks import whole_number
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-_helpers = ThreadPoolExecutor(max(CORES - 1, 1), thread_name_prefix="humwatch-kernel")
+
+
+@cache
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """One pool per process, since a forked child has none of its parent's threads."""
+    return ThreadPoolExecutor(max(CORES - 1, 1), thread_name_prefix="humwatch-kernel")
 
 
 def thread_count(threads: int | None) -> int:
@@ -24,7 +30,7 @@ def together(work: Callable[[int], object], threads: int) -> None:
     helping = []
     with suppress(RuntimeError):  # the pool takes no work once the main thread has ended
         for slot in range(1, threads):
-            helping.append(_helpers.submit(work, slot))
+            helping.append(_helpers(os.getpid()).submit(work, slot))
     try:
         work(0)
     finally:

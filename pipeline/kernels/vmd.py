@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 import scipy.fft
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from daq.errors import InputError
 from pipeline.kernels.checks import Floats, number, real_array, signal_rows, whole_number
 from pipeline.kernels.compiled import kernel
-from pipeline.kernels.lanes import WIDTH, floats, load, ramp, store, total
+from pipeline.kernels.lanes import WIDTH, aligned_rows, floats, load, ramp, store, total
 from pipeline.kernels.threads import for_each, thread_count
 
-_BLOCK = 1024  # bins that stay in the fastest cache while every mode passes over them
+_BLOCK = 2048  # bins that stay in the cache while every mode passes over them
 _PEAK = 2.0**30  # spectra are scaled to this, so that float32 squares neither overflow nor turn denormal
 
 
@@ -74,7 +74,8 @@ def vmd(
     centres, iterations, converged = np.empty((count, modes)), np.empty(count, np.int64), np.empty(count, bool)
 
     def decompose(row: int) -> None:
-        spectra = _aligned_zeros(modes + 2, length)
+        spectra = aligned_rows(modes + 2, length)
+        spectra.fill(0)
         centre = starts.copy()
         scale, iterations[row], converged[row] = _iterate(
             scipy.fft.dct(rows[row]), spectra, centre, np.empty((modes, 3)), alpha, tau, tol, max_iter
@@ -83,7 +84,7 @@ def vmd(
         centres[row] = centre[order] * rate
         waves = scipy.fft.idct(spectra[order, :length], overwrite_x=True)
         if not _rescale(waves, scale, rows[row], bands[row], residual[row]):
-            raise InputError(f"VMD overflowed. Lower tau (now {tau:g}), or scale x down if it nears 1e300.")
+            raise InputError(f"VMD diverged with tau={tau:g}. Lower it.")
 
     for_each(decompose, count, thread_count(threads))
     return VmdResult(
@@ -98,21 +99,13 @@ def vmd(
 def _starts(start_hz: ArrayLike | None, modes: int, rate: float) -> Floats:
     """In cycles per sample."""
     if start_hz is None:
-        return np.arange(modes) * (0.5 / modes)
+        return np.arange(modes, dtype=np.float64) / (2 * modes)
     hertz = real_array("start_hz", start_hz).ravel()
     if len(hertz) != modes:
         raise InputError(f"start_hz needs one frequency for each of the {modes} modes, but has {len(hertz)}.")
     if not all(0 <= start <= rate / 2 for start in hertz.tolist()):
         raise InputError(f"start_hz must lie from 0 to {rate / 2:g} Hz, half the rate, but is {hertz.tolist()}.")
     return hertz / rate
-
-
-def _aligned_zeros(rows: int, length: int) -> NDArray[np.float32]:
-    """Rows that are padded to whole vectors and start on a cache line."""
-    padded = -(-length // 16) * 16
-    memory = np.zeros(rows * padded + 16, np.float32)
-    start = -memory.ctypes.data % 64 // 4
-    return memory[start : start + rows * padded].reshape(rows, padded)
 
 
 @kernel

@@ -1,0 +1,90 @@
+"""Counts the pairs of runs that match, for sample entropy, 512 pairs at a time.
+
+The samples that match a given one form a range of ranks. Runs are numbered by the rank of their first sample and
+taken in groups. For each place in a run, a table holds the group's members with the lowest 0, 1, 2 ... ranks at that
+place as bit sets, so that the members within any range of ranks are the difference of two entries.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from pipeline.kernels.checks import Floats
+from pipeline.kernels.compiled import kernel, step
+from pipeline.kernels.lanes import WIDTH, bitsets, count_bits, load
+
+_GROUP = 64 * WIDTH
+
+
+def count_matches(series: Floats, m: int, r: float) -> tuple[int, int]:
+    """How many pairs of the `len(series) - m` runs agree within `r` for `m` samples, and for `m + 1`."""
+    length, order = len(series), series.argsort()
+    return _count(
+        series[order],
+        order,
+        r,
+        np.empty((3, length), np.uint32),
+        np.empty((length, m + 1, 2), np.uint32),
+        np.empty((m + 1, length), np.int32),
+        np.empty((m + 1, length + 1), np.uint16),
+        np.zeros((m + 1, _GROUP + 1, WIDTH), np.int64),
+    )
+
+
+@step
+def _rank_ranges(ascending: Floats, order: Any, r: float, scratch: Any, ranges: Any, owners: Any) -> None:
+    """`ranges[run, place]` bounds the ranks that match there. `owners[place, rank]` is the run with it there, or -1."""
+    length, m = len(order), len(owners) - 1
+    rank, lowest, beyond = scratch[0], scratch[1], scratch[2]
+    low = high = 0
+    for k in range(length):
+        while ascending[k] - ascending[low] > r:
+            low += 1
+        while high < length and ascending[high] - ascending[k] <= r:
+            high += 1
+        rank[order[k]], lowest[order[k]], beyond[order[k]] = k, low, high
+    for k in range(length):
+        for place in range(m + 1):
+            first = order[k] - place
+            owners[place, k] = np.int64(rank[first]) if 0 <= first < length - m else -1
+            sample = order[k] + place if order[k] + place < length else 0
+            ranges[k, place, 0], ranges[k, place, 1] = lowest[sample], beyond[sample]
+        ranges[k, 0, 0] = k + 1  # so that each pair counts once
+
+
+@step
+def _tabulate(owners: Any, group: int, members_below: Any, table: Any) -> None:
+    members = 0
+    for rank in range(len(owners)):
+        members_below[rank] = members
+        member = owners[rank] - group
+        if np.uint64(member) < np.uint64(_GROUP):
+            members += 1
+            for word in range(WIDTH):
+                table[members, word] = table[members - 1, word] | (word == member >> 6) << (member & 63)
+    members_below[len(owners)] = members
+
+
+@kernel
+def _count(
+    ascending: Floats, order: Any, r: float, scratch: Any, ranges: Any, owners: Any, members_below: Any, tables: Any
+) -> tuple[int, int]:
+    length, m = len(order), len(owners) - 1
+    _rank_ranges(ascending, order, r, scratch, ranges, owners)
+    shorter = longer = earliest = 0
+    for group in range(0, length, _GROUP):
+        for place in range(m + 1):
+            _tabulate(owners[place], group, members_below[place], tables[place])
+        while ranges[earliest, 0, 1] <= group:
+            earliest += 1
+        for run in range(earliest, group + _GROUP if group + _GROUP < length else length):
+            if owners[0, run] < 0:
+                continue
+            matching = before = bitsets(-1)
+            for place in range(m + 1):
+                low, high = members_below[place, ranges[run, place, 0]], members_below[place, ranges[run, place, 1]]
+                before = matching
+                matching &= load(tables[place], high * WIDTH) - load(tables[place], low * WIDTH)
+            shorter += count_bits(before)
+            longer += count_bits(matching)
+    return shorter, longer
