@@ -45,7 +45,11 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'humwatch' has no attribute {name!r}")
-    globals()[name] = getattr(import_own(_HOMES[name]), name)
+    home = import_own(_HOMES[name])
+    for neighbour in (each for each in _HOMES if _HOMES[each] == _HOMES[name]):
+        globals()[neighbour] = getattr(home, neighbour)
+        # A user's worker process finds it again by this name, even where "pipeline" is a module of their own.
+        globals()[neighbour].__module__ = __name__
     return globals()[name]
 
 

@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+import scipy.io
+from vmdpy import VMD
+
+from daq.errors import InputError
+from pipeline.kernels.vmd import vmd
+
+HERTZ = np.array([120, 240, 360, 480])
+
+
+def tones(length=2000, rate=2000, noise=0.0, hertz=HERTZ):
+    time = (np.arange(length) + 0.5) / rate
+    waves = np.cos(2 * np.pi * np.outer(hertz, time)) / np.arange(1, len(hertz) + 1)[:, None]
+    return waves, waves.sum(0) + noise * np.random.default_rng(0).standard_normal(length)
+
+
+def by_the_equations(x, alpha, tau, centres, iterations):
+    """Algorithm 2 of the paper, on the complex spectrum of the mirrored signal."""
+    length, half = len(x), len(x) // 2
+    spectrum = np.fft.rfft(np.r_[x[:half][::-1], x, x[half:][::-1]])[:length]
+    frequency, centres = np.arange(length) / (2 * length), np.array(centres, float)
+    modes, dual = np.zeros((len(centres), length), complex), 0
+    for _ in range(iterations):
+        for k in range(len(centres)):
+            others = modes.sum(0) - modes[k]
+            modes[k] = (spectrum - others + dual / 2) / (1 + alpha * (frequency - centres[k]) ** 2)
+            centres[k] = np.average(frequency, weights=np.abs(modes[k]) ** 2)
+        dual = dual + tau * (spectrum - modes.sum(0))
+    return np.fft.irfft(modes[centres.argsort()], 2 * length)[:, half : half + length], np.sort(centres)
+
+
+def assert_agrees_with_vmdpy(x, rate, modes, tau=0):
+    expected, _, centres = VMD(x, 2000, tau, modes, 0, 1, 1e-11)
+    assert len(centres) < 499, "vmdpy did not converge"
+    result = vmd(x, rate=rate, modes=modes, tau=tau, tol=1e-11)
+    assert result.converged
+    assert np.abs(result.modes - expected[centres[-1].argsort()]).max() < 1e-4 * np.abs(x).max()
+    assert result.center_hz == pytest.approx(np.sort(centres[-1]) * rate, abs=0.02)
+
+
+@pytest.mark.parametrize(("noise", "tau"), [(0.05, 0), (0, 0.5)])
+def test_agrees_with_vmdpy(noise, tau):
+    assert_agrees_with_vmdpy(tones(noise=noise)[1], 2000, 4, tau)
+
+
+def test_agrees_with_vmdpy_on_a_measured_bearing(public_data):
+    x = scipy.io.loadmat(public_data / "cwru" / "IR007_0.mat")["X105_DE_time"][:3000, 0]
+    assert_agrees_with_vmdpy(x, 12000, 4)
+
+
+@pytest.mark.parametrize("length", [9, 1000, 1009, 2049, 5001])
+@pytest.mark.parametrize("tau", [0, 0.3])
+def test_follows_the_equations_at_any_length(length, tau):
+    x = tones(length, noise=0.2)[1] + 0.3
+    result = vmd(x, rate=2000, modes=3, alpha=700, tau=tau, start_hz=[400, 100, 250], tol=0, max_iter=25)
+    modes, centres = by_the_equations(x, 700, tau, [0.2, 0.05, 0.125], 25)
+    assert (result.iterations, result.converged) == (25, False)
+    assert np.abs(result.modes - modes).max() < 1e-5 * np.abs(x).max()
+    assert result.center_hz == pytest.approx(centres * 2000, abs=0.01)
+
+
+def test_clean_tones_come_apart_and_leave_no_residual():
+    waves, x = tones()
+    result = vmd(x, rate=2000, start_hz=HERTZ[::-1] + 15)
+    assert result.converged is True
+    assert result.center_hz == pytest.approx(HERTZ, abs=0.01)
+    assert np.abs(result.modes - waves).max() < 1e-3
+    assert np.abs(result.residual).max() < 1e-5
+    assert (result.modes**2).sum(1) == pytest.approx(len(x) / 2 / np.arange(1, 5) ** 2, rel=1e-3)
+
+
+def test_more_modes_than_tones_still_converges():
+    result = vmd(tones(hertz=[250])[1], rate=2000)
+    assert result.converged
+    assert np.abs(result.residual).max() < 1e-5
+
+
+def test_each_series_reports_its_own_convergence():
+    x = np.stack([tones()[1], np.random.default_rng(0).standard_normal(2000)])
+    result = vmd(x, rate=2000, start_hz=HERTZ, max_iter=30)
+    assert result.converged.tolist() == [True, False]
+    assert result.iterations[0] < result.iterations[1] == 30
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"rate": 0}, "rate"),
+        ({"rate": "6k"}, "rate"),
+        ({"modes": 0}, "modes"),
+        ({"modes": 2.5}, "modes"),
+        ({"alpha": np.nan}, "alpha"),
+        ({"tau": -1}, "tau"),
+        ({"tol": -1e-7}, "tol"),
+        ({"max_iter": 0}, "max_iter"),
+        ({"threads": 0}, "threads"),
+        ({"start_hz": [1, 2]}, "each of the 4 modes, but has 2"),
+        ({"start_hz": [1, 2, 3, 1001]}, "0 to 1000 Hz"),
+        ({"start_hz": [1, 2, 3, np.nan]}, "0 to 1000 Hz"),
+    ],
+)
+def test_bad_settings_are_named(settings, message):
+    with pytest.raises(InputError, match=message):
+        vmd(tones()[1], **{"rate": 2000} | settings)
