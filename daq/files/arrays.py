@@ -36,11 +36,10 @@ def read_mat(path: Path, resources: ExitStack, options: ReadOptions) -> Contents
 
 
 def read_numpy(path: Path, resources: ExitStack, options: ReadOptions) -> Contents:
-    loaded = np.load(path, mmap_mode="r", allow_pickle=False)
-    if isinstance(loaded, np.ndarray):
-        return _contents(path, "NPY", {"": loaded}, options)
-    with loaded:
-        return _contents(path, "NPZ", dict(loaded), options)
+    if path.suffix.lower() == ".npy":
+        return _contents(path, "NPY", {"": np.load(path, mmap_mode="r", allow_pickle=False)}, options)
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+        return _contents(path, "NPZ", dict(archive), options)
 
 
 def _leaves(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, NDArray]]:

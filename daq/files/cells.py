@@ -9,15 +9,19 @@ from typing import Literal
 
 import charset_normalizer
 
+from daq.files.units import is_known_unit
+
 Kind = Literal["number", "clock", "empty", "text"]
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+SPREADSHEET_ERROR = r"^#(?:N/A|[A-Z/0]+[!?])"
 MISSING = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "---", "\u2013", "\u2014")
 # Marks that may group digits, but are never a decimal mark.
 SPACERS = " '\u2019\u00a0\u202f"
 TIME_OF_DAY = r"(\d{1,2}):(\d\d)(?::(\d\d))?(?:[.,:](\d+))?\s*([AaPp][Mm])?\s*(?:Z|UTC|GMT)?(?:([-+]\d\d):?(\d\d)?)?"
 _NUMBER = re.compile(
     rf"[-+\u2212]?(?:(?:\d{{1,3}}(?:[{SPACERS}.,]\d{{3}})+|\d+)(?:[.,]\d*)?|[.,]\d+)(?:e[-+\u2212]?\d+)?|[-+]?inf(?:inity)?",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
 _CLOCK = re.compile(rf"(?:(.*?)[T\s,_]+)?{TIME_OF_DAY}")
 _DATE_ORDERS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%Y%m%d")
@@ -26,8 +30,18 @@ _DATE_WORDS = ("%d %b %Y", "%b %d %Y", "%d %B %Y", "%B %d %Y", "%d %b %y", "%Y %
 
 def encoding_of(path: Path) -> str:
     with path.open("rb") as file:
-        match = charset_normalizer.from_bytes(file.read(16_384), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    return match.encoding if match else "utf_8"
+        head = file.read(16_384) + file.readline(4096)
+    fitting = charset_normalizer.from_bytes(head[: len(head) // 2 * 2], cp_isolation=ENCODINGS, threshold=1)
+    return min((match.encoding for match in fitting), key=ENCODINGS.index, default=ENCODINGS[0])
+
+
+def is_comment(line: str) -> bool:
+    return line.startswith("#") and not re.match(SPREADSHEET_ERROR, line)
+
+
+def has_unit(cell: str) -> bool:
+    """Whether text is a number with its unit, such as "0.12 g"."""
+    return bool((found := re.fullmatch(r"[-+]?\d[\d.,]*(?:e[-+]?\d+)?\s*(\D.*)", cell)) and is_known_unit(found[1]))
 
 
 def kind_of(cell: str) -> Kind:

@@ -93,8 +93,8 @@ def use_time_tracks(path: Path, contents: Contents, options: ReadOptions) -> Non
 
 def out_of_order(path: Path, name: str, place: str) -> InputError:
     return InputError(
-        f"{path}: the time in {name!r} is missing or runs backwards at {place}. Sort the rows from the earliest "
-        "to the latest, or split the file there."
+        f"{path}: the time in {name!r} is missing or runs backwards at {place}. Correct it, sort the rows from "
+        "the earliest to the latest, or split the file there."
     )
 
 

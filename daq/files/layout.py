@@ -3,13 +3,14 @@
 import csv
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from daq.errors import InputError
-from daq.files.cells import Kind, days_meant, decimal_marks, kind_of, to_number
+from daq.files.cells import MISSING, Kind, days_meant, decimal_marks, has_unit, is_comment, kind_of, to_number
 from daq.files.units import is_known_unit, split_unit
 
 # " " stands for any run of blanks. Of two that fit equally well, the earlier wins.
@@ -63,8 +64,9 @@ def kinds_at(row: list[str], positions: list[int]) -> list[Kind]:
 
 
 def find_layout(path: Path, lines: list[str]) -> Layout:
+    lines = _whole_rows(lines)
     filled = [number for number, line in enumerate(lines) if line.strip(' \t,;|"')]
-    plain = [number for number in filled if not lines[number].startswith("#")]
+    plain = [number for number in filled if not is_comment(lines[number])]
     body = plain[len(plain) // 2 :]
     body = body[:: max(1, len(body) // 40)]
     separator = _separator([lines[number] for number in body], [lines[number] for number in plain[:1]])
@@ -79,9 +81,11 @@ def find_layout(path: Path, lines: list[str]) -> Layout:
     if start is None or len(clocks) == len(core):
         raise InputError(f"{path} holds no time history: it has no table with a column of numbers.")
 
-    above = [rows[number] for number in filled if number < start]
+    above = [rows[number] for number in filled if number < start and lines[number].strip("-=_ \t,;|")]
+    # A remark may stand between the titles and the first row.
+    remarks = list(takewhile(lambda row: is_comment(row[0]) and len(row) <= core[-1], reversed(above)))
     data = [rows[number] for number in plain if number >= start]
-    names, units = _titles(path, above, data, core)
+    names, units = _titles(path, above[: len(above) - len(remarks)], data, core)
     width = max(width, len(names), *map(len, data[:30]))
     # Some oscilloscopes put their settings in columns beside the first rows.
     beside = [cells for row in data[:30] if any(cells := row[: core[0]]) and not names]
@@ -91,20 +95,38 @@ def find_layout(path: Path, lines: list[str]) -> Layout:
     for position, cells in enumerate(cells_at):
         title = _cell(names, position)
         found = [kind_of(cell) for cell in cells[:30] + cells[30 :: max(1, len(cells) // 30)] if position not in core]
-        if found.count("text") > found.count("number") or (beside and position < core[0]):
+        # A column that is partly numbers is a signal with bad cells, which are reported.
+        is_text = found.count("text") > 4 * found.count("number") and not (found and all(map(has_unit, cells[:3])))
+        if is_text or (beside and position < core[0]):
             if days_meant(cells[0]):
                 date_position = position
             elif title:
                 text_columns.append(title)
         elif position in core or title or "number" in found:
             name, unit = split_unit(title)
-            unit = _cell(units, position).strip("()[]") or unit
+            if (stated := _cell(units, position).strip("()[]")).casefold() not in MISSING:
+                unit = stated
             mark = _decimal_mark(
                 path, name, cells, proven.get(position, set()), set().union(*proven.values()), separator
             )
             head = np.array([to_number(cell, mark) for cell in cells])
             columns.append(Column(position, name, unit, position in clocks, mark, head))
     return Layout(separator, start, width, columns, core, date_position, text_columns, above + beside)
+
+
+def _whole_rows(lines: list[str]) -> list[str]:
+    """Joins the lines of a quoted cell that holds line breaks, and leaves empty lines in their place."""
+    lines = list(lines)
+    for number, line in enumerate(lines):
+        if line.count('"') % 2 and re.search(r'(^|[,;\t|])"[^"]*$', line):
+            closing = [
+                later for later in range(number + 1, min(number + 20, len(lines))) if lines[later].count('"') % 2
+            ]
+            if closing:
+                lines[number : closing[0] + 1] = [" ".join(lines[number : closing[0] + 1])] + [""] * (
+                    closing[0] - number
+                )
+    return lines
 
 
 def _separator(body: list[str], first: list[str]) -> str:
@@ -140,12 +162,16 @@ def _first_data_row(rows: dict[int, list[str]], numbers: list[int], core: list[i
     for index, number in enumerate(numbers):
         row, below = rows[number], [rows[later] for later in numbers[index + 1 : index + 33]]
         kinds = kinds_at(row, core)
-        fits = all(kind == "empty" or (kind == "clock") == (at in clocks) for at, kind in zip(core, kinds, strict=True))
+        fits = all(
+            kind not in VALUES or (kind == "clock") == (at in clocks) for at, kind in zip(core, kinds, strict=True)
+        )
         if not (core and fits and len(row) > core[-1] and any(kind in VALUES for kind in kinds)):
             continue
         if "text" in kinds:
-            # A damaged first row is still data, and is reported; a setting has its name in front.
-            if kinds[0] == "text" or is_titles(row):
+            # A setting has its name in front. A damaged first row, between titles and rows, is data and is reported.
+            under_titles = index and set(kinds_at(rows[numbers[index - 1]], core)) == {"text"}
+            over_rows = all("text" not in kinds_at(later, core) for later in below[:3])
+            if is_titles(row) or (kinds[0] == "text" and not (under_titles and over_rows)):
                 continue
         elif is_counting_titles(row, below):
             continue

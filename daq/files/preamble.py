@@ -24,6 +24,8 @@ _UNITS_KEY = re.compile(r"\W*(?:vertical |y[ _]?)?units?\W*", re.IGNORECASE)
 class Preamble:
     rate_hz: float | None
     time_unit: str
+    # The name of the one channel of an oscilloscope that gives its columns no titles.
+    source: str
     # One for all channels, or one for each.
     units: list[str]
     volts_per_g: list[float]
@@ -32,7 +34,7 @@ class Preamble:
 def read_preamble(rows: list[list[str]]) -> Preamble:
     lines = [" ".join(row) for row in rows]
     rates = [rate for line in lines for rate in _rates(line)]
-    units, time_unit = [], ""
+    units, time_unit, source = [], "", ""
     for row, below in zip(rows, [*rows[1:], []], strict=False):
         # Rigol names the increment in the row of titles and gives it in the row of units.
         if "Increment" in row[2:] and len(below) > (position := row.index("Increment")):
@@ -44,9 +46,11 @@ def read_preamble(rows: list[list[str]]) -> Preamble:
             units = values
         elif key.casefold() == "horizontal units" and values:
             time_unit = values[0]
+        elif key == "Source" and values:
+            source = values[0]
     agreed = rates and max(rates) / min(rates) < 1.001
     sensitivities = [found for row in rows for found in _sensitivities(row)]
-    return Preamble(rates[0] if agreed else None, time_unit, units, sensitivities)
+    return Preamble(rates[0] if agreed else None, time_unit, source, units, sensitivities)
 
 
 def _number(text: str) -> float:

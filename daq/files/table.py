@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from daq.errors import InputError
-from daq.files.cells import MISSING, TIME_OF_DAY, days_meant, grouped
+from daq.files.cells import MISSING, SPREADSHEET_ERROR, TIME_OF_DAY, days_meant, grouped
 from daq.files.layout import Column, Layout, kinds_at, split_row
 
 BLOCK_CHARACTERS = 4_000_000
@@ -86,12 +86,15 @@ class Table:
         # What follows the last row, such as "End of data" or a row of totals, starts with words.
         lines = (text + rest).rstrip("\n\x1a\0").rsplit("\n", MAX_FOOTER_LINES)
         footer = []
-        while len(lines) > 1 and self._is_footer(split_row(lines[-1], self._layout.separator)):
+        while len(lines) > 1 and self._is_footer(lines[-1]):
             footer.append(lines.pop())
         self.footer = [line for line in reversed(footer) if line.strip(' \t,;|"')] or self.footer
         return "\n".join(lines)
 
-    def _is_footer(self, row: list[str]) -> bool:
+    def _is_footer(self, line: str) -> bool:
+        if line.count('"') % 2:
+            return False
+        row = split_row(line, self._layout.separator)
         kinds = kinds_at(row, self._layout.core)
         is_total = bool(row and re.fullmatch(r"(?i)(total|sum|mean|average|min|max|std|rms)\W*", row[0]))
         return is_total or kinds[0] == "text" or not {"number", "clock"} & set(kinds)
@@ -134,8 +137,14 @@ class Table:
             return None
 
     def _any_cells(self, content: bytes, separator: str, first_line: int) -> pl.DataFrame:
-        frame = pl.read_csv(content, separator=separator, infer_schema=False, truncate_ragged_lines=True)
-        is_comment = pl.col("0").str.contains(r"(?i)^#(?:[^a-z]|[a-z]+(?:\s|:|$)|$)").fill_null(False)
+        try:
+            frame = pl.read_csv(content, separator=separator, infer_schema=False, truncate_ragged_lines=True)
+        except pl.exceptions.ComputeError:
+            rows = enumerate(content.split(b"\n")[1:], first_line)
+            line = next((number for number, row in rows if row.count(b'"') % 2), first_line)
+            raise InputError(f"{self._path}, from line {line}: a quotation mark is out of place. Remove it.") from None
+        first = pl.col("0").fill_null("")
+        is_comment = first.str.starts_with("#") & ~first.str.contains(SPREADSHEET_ERROR)
         frame = frame.select(pl.when(~is_comment).then(pl.all().str.strip_chars(' \t"\u00a0')).name.keep())
         for column in self._columns:
             cells = frame[str(column.position)]
@@ -147,7 +156,7 @@ class Table:
                     raise InputError(
                         f"{self._path}, line {first_line + row}: {cells[row][:40]!r} in column "
                         f"{column.name or column.position + 1!r} is not a {'time' if column.is_clock else 'number'}. "
-                        "Correct the cell, or empty it."
+                        "Correct the cell or empty it, and keep units in the title."
                     )
                 # A cell that says "n/a" keeps its row, even where the rest is empty.
                 values = values.scatter((values.is_null() & (cells.fill_null("") != "")).arg_true(), np.nan)

@@ -4,6 +4,7 @@ import re
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -29,9 +30,9 @@ def read(path: Path, resources: ExitStack, options: ReadOptions) -> Contents:
     lines: list[str] = []
     numeric = 0
     while numeric < HEAD_LINES and len(lines) < MAX_HEAD_LINES and (line := file.readline(MAX_LINE_CHARACTERS)):
-        if len(line) == MAX_LINE_CHARACTERS or "\0" in line.rstrip("\0"):
+        if len(line) == MAX_LINE_CHARACTERS or line.rstrip("\0").count("\0") > 2:
             raise InputError(
-                f"{path} is not a text table: it is binary, or has a line of over {len(line) - 1:,} characters."
+                f"{path} is not a text table: it is binary, or has a line of over {MAX_LINE_CHARACTERS:,} characters."
             )
         lines.append(line.lstrip("\ufeff").rstrip("\n"))
         numeric += bool(re.match(r"\W*\d", line))
@@ -112,21 +113,21 @@ def _scan(path: Path, table: Table, signals: int, axis: Column | None) -> tuple[
 
 
 def _tracks(signals: list[Column], samples: list[int], preamble: Preamble) -> list[Track]:
-    def for_each(stated: list, default: object) -> list:
-        # A row of the header block may begin with the time column's entry.
-        return (
-            stated * len(signals)
-            if len(stated) == 1
-            else stated[-len(signals) :]
-            if 0 <= len(stated) - len(signals) <= 1
-            else [default] * len(signals)
-        )
+    def stated_for(row: int, stated: list[Any]) -> Any:
+        """A row of the header block has one entry for all, or one for each, perhaps after the time column's."""
+        if len(stated) in (len(signals), len(signals) + 1):
+            return stated[row - len(signals)]
+        return stated[0] if len(stated) == 1 else None
 
     return [
-        Track(column.name or f"ch{number}", count, column.unit or unit, preamble.rate_hz, volts_per_g=sensitivity)
-        for number, (column, count, unit, sensitivity) in enumerate(
-            zip(signals, samples, for_each(preamble.units, ""), for_each(preamble.volts_per_g, None), strict=True), 1
+        Track(
+            column.name or (preamble.source if len(signals) == 1 else "") or f"ch{row + 1}",
+            samples[row],
+            column.unit or stated_for(row, preamble.units) or "",
+            preamble.rate_hz,
+            volts_per_g=stated_for(row, preamble.volts_per_g),
         )
+        for row, column in enumerate(signals)
     ]
 
 

@@ -85,7 +85,7 @@ class Timeline:
             self.bad_row = first_row + int(bad[0]) + 1
             return
         if not self._step and steps.any():
-            self._learn(known, steps)
+            self._learn(steps)
         self._recent = known
         self._judge(self.rows - NEIGHBOURS)
 
@@ -124,20 +124,22 @@ class Timeline:
             row, sample = next_row, spans[-1][1] + max(1, round((extra + self._step) / self.step) - 1)
         return spans
 
-    def _learn(self, times: NDArray, steps: NDArray) -> None:
-        # Times printed more coarsely than the step repeat, then jump by their resolution.
-        moving = steps[steps > 0]
-        self._resolution = float(np.median(moving)) if len(moving) < 0.98 * len(steps) else 0.0
-        usual = max(self._resolution, float(np.median(steps)))
-        self._step = float(steps[steps <= 2.5 * usual].mean())
-        if not self._resolution and (abs(steps - usual) < 0.25 * usual).mean() > 0.8:
-            self._step = float(steps[abs(steps - usual) < 0.5 * usual].mean())
-        elif not self._resolution and np.ptp(np.quantile(steps, [0.02, 0.98])) > 0.9 * steps.min() > 0:
-            # Coarse times again: 1, 1, 2, 1, 2 ms for a step of 1.4 ms.
-            ticks = steps / steps.min()
-            self._resolution = (
-                float(steps.min()) if len(times) > 64 and np.allclose(ticks, ticks.round(), atol=0.01) else 0.0
-            )
+    def _learn(self, steps: NDArray) -> None:
+        """Finds the usual step, and the resolution of a clock that is coarser than it."""
+        moving, usual = steps[steps > 0], float(np.median(steps))
+        long = np.flatnonzero(steps > 1.5 * usual)
+        if len(moving) < 0.98 * len(steps):
+            # The time stands still for some rows, then ticks.
+            self._resolution = float(np.median(moving))
+        elif len(long) >= 8:
+            spacing, jump = np.diff(long), float(np.median(steps[long]))
+            between = np.median(spacing)
+            # Rounding puts its long steps at regular places (1, 1, 2, 1, 1, 2 ms); lost rows do not.
+            is_rounded = between < 64 and jump < 2.1 * usual and (abs(spacing - between) <= 1).mean() > 0.9
+            # Rows that were stamped on arrival come in bunches.
+            is_bunched = between < 256 and jump > 4 * between * usual
+            self._resolution = usual if is_rounded else 2 * jump if is_bunched else 0.0
+        self._step = float(steps[steps <= max(1.5 * usual, 2.5 * self._resolution)].mean())
 
     def _judge(self, end_row: int) -> None:
         """Finds the holes before `end_row`. A late time that the next ones make up for is jitter, not a hole."""

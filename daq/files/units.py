@@ -6,6 +6,7 @@ import unicodedata
 from daq.stream import Role
 
 STANDARD_GRAVITY = 9.80665
+MAX_TITLE = 200
 
 _LENGTHS = {"m": 1.0, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "in": 0.0254, "ft": 0.3048}
 _KNOWN: dict[str, tuple[str, float, Role]] = {
@@ -34,7 +35,7 @@ _SECONDS = {
     **dict.fromkeys(("min", "minutes"), 60.0),
     **dict.fromkeys(("h", "hours"), 3600.0),
 }
-_BRACKETED = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
+_BRACKETED = re.compile(r"(.*?)[(\[]([^()\[\]]*)[)\]]")
 _SUFFIXED = re.compile(r"(.+?)(?:_|\s+in\s+|\s*/\s*|\s+)(m_s2|\S+/\S+|[^\s_/]+)")
 _SENSITIVITY = re.compile(r"(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)[\s,;\"]*(m?V)\s*/\s*\(?([^\s,;\")]+)", re.IGNORECASE)
 
@@ -59,9 +60,9 @@ def seconds_per(unit: str) -> float | None:
 
 def split_unit(title: str) -> tuple[str, str]:
     """The name and unit in "x (g)", "x [g]" or "x_g". A title that ends in its unit keeps it in the name."""
-    title = title.strip()
+    title = title.strip()[:MAX_TITLE].replace("\uff08", "(").replace("\uff09", ")")
     if (found := _BRACKETED.fullmatch(title)) and not found[2].isdigit():
-        return found[1] or title, found[2].strip()
+        return found[1].strip() or title, found[2].strip()
     # "phase_a" and "sensor V" are more likely a phase and a vertical axis than amperes and volts.
     if (found := _SUFFIXED.fullmatch(title)) and is_known_unit(found[2]) and _plain(found[2]) not in ("a", "v", "h"):
         return title, found[2]

@@ -73,7 +73,8 @@ def _export_results(folder: Path, output: Path, start: str | None, end: str | No
     if output.suffix.lower() != ".csv":
         raise InputError(f"Results are written as CSV, so {output} must end in .csv.")
     with History(folder, read_only=True) as history, new_file(output) as draft:
-        span, rows = time_range(start, end, (history.span() or (0.0,))[0]), 0
+        first = next(history.results(), None) if start or end else None
+        span, rows = time_range(start, end, first["time"] if first else 0.0), 0
         with draft.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(["utc", *RESULT_COLUMNS, "details"])
