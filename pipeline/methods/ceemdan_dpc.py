@@ -8,7 +8,8 @@ from pipeline.features.imfs import choose_imfs
 from pipeline.features.signals import Floats, Signals
 from pipeline.features.statistics import log, rms
 from pipeline.methods.interface import Arrays, Integers, Labelled, Measurement, Prediction, Recipe
-from pipeline.methods.linear import evenly, fit_pca, squared_distances
+from pipeline.methods.linear import class_means, evenly, fit_pca, spread_of, squared_distances
+from pipeline.methods.settings import CeemdanDpcSettings
 
 MAX_REFERENCE_WINDOWS = 2000
 MOST_CLUSTERS_PER_CLASS = 4
@@ -59,20 +60,27 @@ def comparable(features: Floats, recipe: Recipe) -> Floats:
     return features
 
 
-def fit_imf_pca(entropies: Floats, imfs: int, components: int) -> Arrays:
-    """One PCA per IMF slot, as one block-diagonal projection. `entropies` is shaped (windows, imfs x scales)."""
+def fit_imf_pca(entropies: Floats, classes: Integers, settings: CeemdanDpcSettings) -> Arrays:
+    """One PCA per IMF slot, as one block-diagonal projection. `entropies` is shaped (windows, IMFs x scales).
+
+    When the rate is a multiple of the mains frequency, the entropy at coarse scales jumps with the mains phase, by
+    more than a fault moves it. Counting each entropy in its own scatter within a class keeps PCA off those jumps.
+    """
     from scipy.linalg import block_diag
 
-    means, projections, kept = zip(
-        *(fit_pca(slot, components, standardise=False) for slot in np.split(entropies, imfs, axis=1)), strict=True
-    )
-    return {"mean": np.concatenate(means), "projection": block_diag(*projections), "variance_kept": np.array(kept)}
+    unit = np.ones(entropies.shape[1])
+    if settings.scale_by_scatter:
+        unit = np.maximum(class_means(entropies, classes)[2].std(axis=0), 1e-2 * spread_of(entropies))
+    slots = np.split(entropies / unit, settings.chosen_imfs, axis=1)
+    _, projections, kept = zip(*(fit_pca(slot, settings.components, standardise=False) for slot in slots), strict=True)
+    projection = block_diag(*projections) / unit[:, None]
+    return {"mean": entropies.mean(axis=0), "projection": projection, "variance_kept": np.array(kept)}
 
 
 def fit(data: Labelled, recipe: Recipe) -> Arrays:
     settings = recipe.settings.ceemdan_dpc
     reference = data.take(evenly(len(data.classes), MAX_REFERENCE_WINDOWS))
-    pca = fit_imf_pca(reference.features[:, :-1], settings.chosen_imfs, settings.components)
+    pca = fit_imf_pca(reference.features[:, :-1], reference.classes, settings)
     points = (reference.features[:, :-1] - pca["mean"]) @ pca["projection"]
     return pca | fit_clusters(points, reference.classes, settings.clusters)
 

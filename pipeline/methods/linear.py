@@ -64,15 +64,15 @@ def squared_distances(points: Floats, others: Floats) -> Floats:
     return np.maximum(lengths - 2 * points @ others.T, 0)
 
 
-def nearest_on_path(points: Floats, corners: Floats) -> tuple[Floats, Floats]:
-    """Each point's nearest place on the line through the corners (1.5 is midway from second to third), and how far."""
+def nearest_on_path(points: Floats, corners: Floats) -> Floats:
+    """Each point's nearest place on the line through the corners: 1.5 is midway from the second to the third."""
     steps = np.diff(corners, axis=0)
     lengths = np.maximum(np.einsum("ij,ij->i", steps, steps), 1e-300)
     along = points @ steps.T - np.einsum("ij,ij->i", corners[:-1], steps)
     shares = np.clip(along / lengths, 0, 1)
     squared = squared_distances(points, corners[:-1]) - shares * (2 * along - shares * lengths)
-    step, rows = squared.argmin(axis=1), np.arange(len(points))
-    return step + shares[rows, step], np.sqrt(np.maximum(squared[rows, step], 0))
+    step = squared.argmin(axis=1)
+    return step + shares[np.arange(len(points)), step]
 
 
 def evenly(count: int, most: int) -> Integers:

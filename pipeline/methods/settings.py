@@ -35,6 +35,8 @@ class CeemdanDpcSettings(Table):
     scales: int = Field(10, ge=1, le=50)
     embedding: int = Field(3, ge=2, le=5)
     entropy_classes: int = Field(6, ge=2, le=10)
+    # Whether PCA takes each entropy in units of its scatter within a class, or as it is.
+    scale_by_scatter: bool = True
     # Per chosen IMF.
     components: int = Field(1, ge=1)
     # The default takes as many as the labels bear out.

@@ -73,5 +73,5 @@ def predict(arrays: Arrays, features: Floats, recipe: Recipe) -> Prediction:
     classes = arrays["centre_classes"][squared_distances(points, arrays["centres"]).argmin(axis=1)]
     if "centre_amounts" not in arrays:
         return Prediction(classes, points)
-    place, _ = nearest_on_path(points, arrays["centres"])
+    place = nearest_on_path(points, arrays["centres"])
     return Prediction(classes, points, np.interp(place, np.arange(len(arrays["centres"])), arrays["centre_amounts"]))
