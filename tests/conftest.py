@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -41,3 +42,41 @@ def cli(command):
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def eventually():
+    """Waits for a condition and returns its value. The limit only ends a test that has already failed."""
+
+    def wait(condition, seconds=60):
+        deadline = time.monotonic() + seconds
+        while not (value := condition()):
+            assert time.monotonic() < deadline, "the condition never came true"
+            time.sleep(0.01)
+        return value
+
+    return wait
+
+
+@pytest.fixture(scope="session")
+def bench_models(tmp_path_factory):
+    """Files of small simulated models for the `bench` profile, by method. They know 0, 15 and 30 turns."""
+    from daq.windowing import windows_of
+    from humwatch.settings import load_settings
+    from pipeline.learning.examples import Example
+    from pipeline.learning.training import train
+    from pipeline.methods.settings import TrainingSettings
+    from sim.dataset import labelled_runs
+
+    bench, folder = load_settings("bench"), tmp_path_factory.mktemp("models")
+    runs = labelled_runs(bench.acquisition, bench.simulator, runs=4, windows=5)
+    examples = [
+        Example(window, run.label, run.run)
+        for run in runs
+        if run.label in ("0", "15", "30")
+        for window in windows_of(run.chunks())
+    ]
+    quick = TrainingSettings(ceemdan_dpc={"trials": 4})
+    for method in ("vmd-mlp", "ceemdan-dpc", "spectral"):
+        train(examples, method, settings=quick).save(folder / method)
+    return {path.name: path for path in folder.iterdir()}

@@ -115,10 +115,14 @@ def replay_of(
 
 def _start_seconds(replay: Replay, start: str) -> float:
     from daq.files.source import FileSource
-    from humwatch.moments import seconds_into
+    from daq.files.times import time_range
 
     with closing(FileSource(replay.path, replay.options)) as source:
-        return seconds_into(source, start)
+        first = source.runs[0]
+        seconds = source.seconds_at(time_range(start, None, first.stream.time_of(first.first_sample))[0])
+        if seconds >= source.duration_seconds:
+            raise InputError(f"--from {start} is past the end of {replay.path}.")
+        return seconds
 
 
 def worker_folder(data: Path | None, connect: str | None, fleet: Path | None) -> Path:

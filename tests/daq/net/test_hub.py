@@ -1,0 +1,135 @@
+import os
+import threading
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+
+import pytest
+import zmq
+
+from daq.errors import HumwatchError, InputError
+from daq.net.endpoints import Endpoint, find
+from daq.net.hub import Hub, open_hub
+from daq.net.keys import Keys
+from daq.net.link import Link
+from daq.net.wire import MAX_HEADER_BYTES, Message
+
+
+@contextmanager
+def serving(hub):
+    """Offers `add`, and publishes news all the time."""
+    hub.added = []
+
+    def add(a: int, b: int):
+        hub.added.append(a + b)
+        return {"sum": a + b}
+
+    hub.offer("add", add)
+    hub.offer("slow_add", add, slow=True)
+    stop = threading.Event()
+
+    def serve():
+        while not stop.is_set():
+            hub.serve(0.02)
+            hub.publish(Message("news"))
+
+    thread = threading.Thread(target=serve)
+    thread.start()
+    try:
+        yield hub
+    finally:
+        stop.set()
+        thread.join()
+        hub.close()
+
+
+def link_to(hub, keys=None, **endpoint):
+    return closing(Link(partial(Endpoint, hub.address, **endpoint), ["news"], keys))
+
+
+def gets_nothing(link):
+    for _ in range(15):
+        link.tell("add", a=1, b=1)
+        if link.receive(0.05):
+            return False
+    return not link.connected
+
+
+def test_commands_are_answered_and_their_arguments_checked():
+    with serving(Hub()) as hub, link_to(hub) as link:
+        assert hub.address.startswith("tcp://127.0.0.1:")
+        assert link.ask("add", a=2, b=3).fields == link.ask("slow_add", a=2, b=3).fields == {"sum": 5}
+        with pytest.raises(InputError, match="b: Input should be a valid integer"):
+            link.ask("add", a=2, b="three")
+        with pytest.raises(InputError, match="cannot 'explode'"):
+            link.ask("explode")
+
+
+def test_rubbish_and_oversized_messages_stop_nothing(eventually):
+    with serving(Hub()) as hub, link_to(hub) as link, zmq.Context.instance().socket(zmq.DEALER) as rogue:
+        rogue.linger = 0
+        rogue.connect(hub.address)
+        for frame in (b"\xff\x00", b'{"version": 9}', b'{"version": 1, "kind": "hello", "fields": {}, "arrays": {}}'):
+            rogue.send(frame)
+        eventually(lambda: hub.refusals.count == 3)
+        rogue.send(bytes(MAX_HEADER_BYTES + 1))
+        assert link.ask("add", a=1, b=1).fields == {"sum": 2}
+
+
+def test_a_link_follows_a_restart_through_the_folder(tmp_path):
+    with closing(Link(partial(find, tmp_path, "worker"))) as link:
+        for _ in range(2):
+            with serving(open_hub(tmp_path, "worker", None, None, 10)) as hub:
+                assert link.ask("add", a=1, b=2).fields == {"sum": 3}
+                assert hub.added == [3]
+
+
+def test_a_stale_endpoint_does_not_reach_the_monitor_that_took_its_port():
+    with serving(Hub()) as hub, link_to(hub, session="an earlier monitor") as link:
+        assert gets_nothing(link)
+        assert hub.added == []
+
+
+@pytest.mark.parametrize("address", ["tcp://0.0.0.0:0", "tcp://*:0", "tcp://plant-pc:5701"])
+def test_beyond_loopback_nothing_listens_without_keys(address):
+    with pytest.raises(InputError, match="needs encryption"):
+        Hub(address)
+
+
+@pytest.fixture
+def keys(tmp_path):
+    """The server and the friend allow each other. The stranger knows the server, which does not know it."""
+    made = {name: Keys(tmp_path / name) for name in ("server", "friend", "stranger")}
+    for each in made.values():
+        each.create()
+    made["server"].allow("friend", made["friend"].public_file)
+    made["friend"].allow("stranger", made["stranger"].public_file)
+    for name in ("friend", "stranger"):
+        made[name].allow("server", made["server"].public_file)
+    return made
+
+
+def test_only_an_allowed_key_gets_streams_or_gives_commands(keys):
+    with serving(Hub(keys=keys["server"])) as hub, ExitStack() as stack:
+        assert gets_nothing(stack.enter_context(link_to(hub)))
+        assert gets_nothing(stack.enter_context(link_to(hub, keys["stranger"], key_name="server")))
+        assert (hub.added, hub.clients) == ([], {})
+        friend = stack.enter_context(link_to(hub, keys["friend"]))
+        assert friend.ask("add", a=4, b=4).fields == {"sum": 8}
+
+
+def test_a_server_must_hold_the_key_that_is_named_for_it(keys):
+    with serving(Hub(keys=keys["server"])) as hub, link_to(hub, keys["friend"], key_name="stranger") as link:
+        with pytest.raises(HumwatchError, match="No monitor answered"):
+            link.ask("add", a=1, b=1, timeout=0.7)
+        assert hub.added == []
+
+
+def test_secret_keys_stay_private_and_are_never_overwritten(keys):
+    secret = keys["server"].public_file.with_suffix(".key_secret")
+    assert os.name == "nt" or secret.stat().st_mode & 0o077 == 0
+    with pytest.raises(InputError, match="never overwritten"):
+        keys["server"].create()
+    with pytest.raises(InputError, match="holds a secret key"):
+        keys["friend"].allow("oops", secret)
+    with pytest.raises(InputError, match="cannot name a key"):
+        keys["friend"].allow("../own", keys["server"].public_file)

@@ -1,0 +1,82 @@
+import json
+import subprocess
+import threading
+from contextlib import ExitStack, closing
+
+import psutil
+import pytest
+
+from pipeline.feed import Feed
+
+
+class Running:
+    """A command in the background, with its JSON lines and a feed on its data folder."""
+
+    def __init__(self, stack, command, arguments, folder, eventually, **options):
+        self.folder, self.results, self._eventually = folder, [], eventually
+        self._errors = folder.with_name(f"{folder.name}-{arguments[0]}.log")
+        self.process = stack.enter_context(
+            subprocess.Popen(
+                [command, *map(str, arguments), "--data", str(folder)],
+                stdout=subprocess.PIPE,
+                stderr=stack.enter_context(self._errors.open("w")),
+                text=True,
+                start_new_session=True,
+                **options,
+            )
+        )
+        self._reader = threading.Thread(target=lambda: self.results.extend(map(json.loads, self.process.stdout)))
+        self._reader.start()
+        self.feed = stack.enter_context(closing(Feed(folder)))
+        stack.callback(self.stop)
+
+    @property
+    def errors(self):
+        return self._errors.read_text()
+
+    def child(self, role):
+        return psutil.Process(json.loads((self.folder / "endpoints" / "processes.json").read_text())[role])
+
+    def until(self, condition):
+        def check():
+            assert self.process.poll() is None, self.errors
+            self.feed.poll()
+            return condition()
+
+        return self._eventually(check, 120)
+
+    def asset_when(self, condition):
+        return self.until(lambda: self.feed.asset and condition(self.feed.asset) and self.feed.asset)
+
+    def more_results(self, count):
+        wanted = len(self.results) + count
+        self.until(lambda: len(self.results) >= wanted)
+
+    def stop(self):
+        self.process.terminate()
+        return self.wait()
+
+    def wait(self):
+        status = self.process.wait(120)
+        self._reader.join()
+        return status
+
+
+@pytest.fixture
+def start(command, tmp_path, eventually):
+    with ExitStack() as stack:
+        yield lambda *arguments, data="data", **options: Running(
+            stack, command, arguments, tmp_path / data, eventually, **options
+        )
+
+
+@pytest.fixture(scope="session")
+def lines():
+    return lambda done: [json.loads(line) for line in done.stdout.splitlines()]
+
+
+@pytest.fixture(scope="session")
+def verdicts():
+    """What must be the same live, replayed and offline."""
+    keys = ("window", "method", "time", "simulated", "state", "label", "reason", "message", "details", "model")
+    return lambda results: sorted(([result[key] for key in keys] for result in results), key=lambda row: row[:2])

@@ -1,0 +1,124 @@
+import os
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import psutil
+import pytest
+
+from daq.files.source import FileSource
+from daq.source import chunks_of
+from pipeline.history import History
+
+SIM = ("run", "bench", "--source", "sim", "--headless", "--json")
+COUNTED = """
+profile = "bench"
+[acquisition]
+channels = [{ name = "x", volts_per_unit = 0.4 }, { name = "count", role = "counter" }]
+"""
+
+
+def gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize("how", ["ctrl-c", "kill"])
+def test_no_process_is_left_behind(start, eventually, how):
+    monitor = start(*SIM)
+    monitor.more_results(2)
+    children = psutil.Process(monitor.process.pid).children(recursive=True)
+    assert len(children) >= 2
+    if how == "kill":
+        monitor.process.kill()
+    else:
+        os.killpg(monitor.process.pid, signal.SIGINT)
+        assert monitor.wait() == 0
+    eventually(lambda: all(map(gone, children)))
+    assert "Traceback" not in monitor.errors
+
+
+def test_two_monitors_keep_apart_and_a_folder_takes_only_one(start, cli):
+    first, second = start(*SIM, data="first"), start(*SIM, data="second")
+    for monitor in (first, second):
+        monitor.more_results(2)
+    assert len({result["run"] for result in first.results}) == 1
+    assert first.results[0]["run"] != second.results[0]["run"]
+    assert "already running" in cli(*SIM, "--data", first.folder, status=2).stderr
+    ports = [
+        connection.laddr.ip
+        for child in psutil.Process(first.process.pid).children()
+        for connection in child.net_connections()
+        if connection.status == "LISTEN"
+    ]
+    assert ports == ["127.0.0.1"] * 2
+
+
+def test_a_killed_or_hung_process_is_replaced_and_nothing_is_lost_or_doubled(start, tmp_path):
+    (tmp_path / "counted.toml").write_text(COUNTED)
+    monitor = start("run", tmp_path / "counted.toml", "--source", "sim", "--json", "--headless", "--speed", "20")
+    monitor.more_results(10)
+    for blow in (psutil.Process.kill, psutil.Process.suspend):
+        blow(worker := monitor.child("worker"))
+        monitor.until(lambda worker=worker: gone(worker))
+        monitor.more_results(40)
+    monitor.child("acquisition").kill()
+    first_run = monitor.results[0]["run"]
+    monitor.until(lambda: monitor.results[-1]["run"] != first_run)
+    assert monitor.stop() == 0
+    assert "The worker process hung" in monitor.errors
+
+    with History(monitor.folder, read_only=True) as history:
+        stored = list(history.results())
+        assert "Acquisition started again" in history.events(kinds=["gap"])[-1]["message"]
+    for results in (monitor.results, stored):
+        windows = [each["window"] for each in results if each["run"] == first_run and each["method"] == "vmd-mlp"]
+        assert windows == list(range(len(windows)))
+    counts = np.hstack([c.data[1] for c in chunks_of(FileSource(monitor.folder)) if c.stream.run_id == first_run])
+    np.testing.assert_array_equal(counts, np.arange(len(counts)))
+    assert len(counts) >= 6000 * (len(windows) - 1)
+
+
+def test_a_missing_device_is_an_error_unless_the_simulator_may_stand_in(cli, lines, tmp_path):
+    refused = cli("run", "bench", "--headless", "--json", "--data", tmp_path, status=2)
+    assert ("NI-DAQmx" in refused.stderr, refused.stdout) == (True, "")
+
+    done = cli("run", "bench", "--fallback", "sim", "--headless", "--json", "--seconds", 1, "--data", tmp_path)
+    assert "SIMULATED" in done.stderr
+    assert [(result["source"], result["simulated"]) for result in lines(done)] == [("simulated", True)] * 2
+    assert (tmp_path / "simulated" / "recordings").is_dir()
+    assert not (tmp_path / "recordings").exists()
+
+
+def test_simulated_data_is_kept_out_of_a_measured_folder(cli, tmp_path):
+    (tmp_path / "MEASURED.txt").touch()
+    assert "holds measured data" in cli(*SIM, "--data", tmp_path, status=2).stderr
+    assert not (tmp_path / "recordings").exists()
+
+
+def test_a_users_own_modules_do_not_get_in_the_way(command, lines, tmp_path):
+    for name in ("pipeline", "gui", "daq", "sim", "config"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('the wrong module')")
+    arguments = [sys.executable, "-m", "humwatch", *SIM, "--speed", "max", "--seconds", "2"]
+    done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert [result["window"] for result in lines(done) if result["method"] == "vmd-mlp"] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("run", "nowhere.toml"), "neither a profile"),
+        (("run", "bench", "--speed", "2"), "simulator only"),
+        (("demo", "--seconds", "0"), "positive"),
+        (("demo", "--screenshot", "missing/x.png"), "folder that exists"),
+        (("replay", "missing.tdms", "--headless"), "missing.tdms"),
+        (("worker",), "Say where acquisition is"),
+        (("gui",), "Say which monitor"),
+        (("acquire", "bench", "--source", "sim", "--listen", "tcp://0.0.0.0:0"), "needs encryption"),
+    ],
+)
+def test_a_mistake_gets_a_message(cli, arguments, words):
+    assert words in cli(*arguments, status=2).stderr
