@@ -1,0 +1,84 @@
+"""Runs the console until it is closed or told to stop."""
+
+import sys
+import time
+from pathlib import Path
+
+from PyQt5.QtCore import QEventLoop, Qt, QTimer
+from PyQt5.QtWidgets import QApplication
+
+from daq.errors import HumwatchError
+from daq.lifeline import Lifeline
+from gui.memory import Memory, layout_file
+from gui.session import Session
+from gui.shell.window import Console
+from pipeline.feed import Feed
+
+FRAME_MILLISECONDS = 33
+# Long enough for the status that follows the last result, and for a view's last question.
+DRAIN_SECONDS = 0.7
+
+
+def application() -> QApplication:
+    if isinstance(app := QApplication.instance(), QApplication):
+        return app
+    QApplication.setAttribute(Qt.AA_EnableHighDpiScaling)
+    QApplication.setAttribute(Qt.AA_UseHighDpiPixmaps)
+    if sys.platform == "win32":
+        # Windows means its 125% and 150%. Elsewhere a fraction is usually a screen's rough guess at its own size.
+        QApplication.setHighDpiScaleFactorRoundingPolicy(Qt.HighDpiScaleFactorRoundingPolicy.PassThrough)
+    app = QApplication(["humwatch"])
+    app.setStyle("Fusion")
+    return app
+
+
+def show_console(feed: Feed, lifeline: Lifeline, *, screenshot: Path | None) -> None:
+    app = application()
+    # A screenshot looks the same for everyone, and leaves the user's layout alone.
+    console = Console(Session(feed), Memory(None if screenshot else layout_file()))
+    loop, timer, failures = QEventLoop(), QTimer(), list[BaseException]()
+
+    def turn() -> None:
+        lifeline.beat(started=True)
+        if lifeline.stop.is_set() or not console.isVisible():
+            loop.quit()
+        else:
+            console.turn()
+
+    def fail(kind: object, error: BaseException, traceback: object) -> None:
+        # A console that went on after an error could be left showing HEALTHY for good.
+        failures.append(error)
+        loop.quit()
+
+    earlier_hook, sys.excepthook = sys.excepthook, fail
+    try:
+        timer.setTimerType(Qt.PreciseTimer)
+        timer.timeout.connect(turn)
+        timer.start(FRAME_MILLISECONDS)
+        console.show()
+        loop.exec()
+        timer.stop()
+        if screenshot is not None and not failures:
+            _drain(app, console)
+            save_screenshot(console, screenshot)
+    finally:
+        timer.stop()
+        console.close()
+        console.deleteLater()
+        sys.excepthook = earlier_hook
+    if failures:
+        raise failures[0]
+
+
+def _drain(app: QApplication, console: Console) -> None:
+    deadline = time.monotonic() + DRAIN_SECONDS
+    while time.monotonic() < deadline:
+        console.turn(FRAME_MILLISECONDS / 1000)
+        app.processEvents()
+    console.refresh()
+    app.processEvents()
+
+
+def save_screenshot(console: Console, path: Path) -> None:
+    if not console.grab().save(str(path), "PNG"):
+        raise HumwatchError(f"The screenshot could not be written to {path}. Choose a folder that you can write to.")

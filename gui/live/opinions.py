@@ -1,0 +1,78 @@
+"""Each method's opinion, and the instrument's status apart from them."""
+
+from PyQt5.QtWidgets import QFrame
+
+from gui.looks import INSTRUMENT, WAITING, Look, opinion_look
+from gui.session import Session, Status
+from gui.widgets.badge import Badge
+from gui.widgets.layout import Card, column, holding, row
+from gui.widgets.text import Text, as_html
+from gui.wording import duration_text, finding_text, method_name
+
+MOST_METHODS = 4
+_SOURCES = {"ni": "NI DAQ", "serial": "Serial sensor", "simulated": "Simulator", "replay": "Replay", "file": "File"}
+
+
+class OpinionRow(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.name, self.role = Text(bold=True), Text(tone="faint", pixels=11)
+        self.state, self.message = Badge(filled=False, pixels=14), Text(lines=2, pixels=12)
+        names, state = holding(column(self.name, self.role, gap=0)), holding(row(self.state, None))
+        names.setFixedWidth(112)
+        state.setMinimumWidth(104)
+        self.setLayout(row(names, state, (self.message, 1)))
+
+    def show_method(self, method: Status) -> None:
+        result, armed = method["result"], method["armed"]
+        current = result is not None and not method["stale"]
+        latency = f" \u00b7 {result['latency_ms']:.0f} ms" if current and result["latency_ms"] is not None else ""
+        self.name.setText(method_name(method["method"]), "ink" if armed else "faint")
+        self.role.setText(("Armed" if armed else "Not armed") + latency)
+        self.state.show_look(opinion_look(method), quiet=not armed)
+        self.state.setToolTip(as_html(method["score"] or ""))
+        message = result["message"] or finding_text(result) if current else ""
+        self.message.setText(message, "ink" if armed else "faint")
+
+
+class Opinions(Card):
+    def __init__(self) -> None:
+        self.rows = [OpinionRow() for _ in range(MOST_METHODS)]
+        self._none = Text("Each method's opinion shows here once the worker is ready.", "faint", lines=2)
+        super().__init__("Methods", column(self._none, *self.rows, None, gap=3))
+
+    def refresh(self, session: Session) -> None:
+        methods = sorted((session.asset or {}).get("methods", ()), key=lambda method: not method["armed"])
+        self._none.setVisible(not methods)
+        for place, shown in enumerate(self.rows):
+            shown.setVisible(place < len(methods))
+            if place < len(methods):
+                shown.show_method(methods[place])
+
+
+class Instrument(Card):
+    def __init__(self) -> None:
+        self.status, self.messages = Badge(filled=False, pixels=15), Text(tone="muted", pixels=12, lines=3)
+        self.source, self.age = Text(), Text()
+        facts = [
+            row((Text(name, "muted"), 2), (fact, 3)) for name, fact in (("Source", self.source), ("Data age", self.age))
+        ]
+        super().__init__("Instrument", self.status, self.messages, None, column(*facts, gap=2))
+        self.setMinimumWidth(224)
+
+    def refresh(self, session: Session) -> None:
+        asset, state = session.asset, session.acquisition.get("state")
+        self.source.setText(_SOURCES[session.traces.stream.source] if session.traces else "Not connected")
+        if asset is None or (asset["window"] is None and not asset["stale"]):
+            self.status.show_look(Look("Not known yet", "grey", WAITING.shape, WAITING.mark))
+            self.messages.setText(session.acquisition.get("message") or "")
+            self.age.setText("No result yet")
+            return
+        self.status.show_look(INSTRUMENT[asset["instrument"]["status"]])
+        self.messages.setText(" ".join(asset["instrument"]["messages"]))
+        if state in ("paused", "ended"):
+            self.age.setText(state.capitalize())
+        elif asset["age_seconds"] is None:
+            self.age.setText("Not known")
+        else:
+            self.age.setText(duration_text(asset["age_seconds"]) + (", stale" if asset["stale"] else ""))

@@ -1,0 +1,192 @@
+"""The spectrum of one channel against its baseline, and the waterfall below it."""
+
+import contextlib
+import math
+
+import numpy as np
+import pyqtgraph as pg
+from numpy.typing import NDArray
+from PyQt5.QtCore import QPointF, QRectF
+
+from daq.errors import InputError
+from daq.net.wire import Message
+from daq.selectors import select
+from gui.session import Query, Session
+from gui.theme import theme
+from gui.traces import FLOOR, HANN_BINS, WATERFALL_ROWS, WATERFALL_STEP_SECONDS, Traces
+from gui.widgets.controls import Choice
+from gui.widgets.layout import Card, column
+from gui.widgets.notice import OrNotice
+from gui.widgets.plots import Canvas, DecadeAxis, Legend, add_caption, add_curve, add_dots, fit_range, name_axis, pen
+from pipeline.display import clock_text
+
+MOST_POINTS = 750
+DECADES = 6
+MOST_MARKERS = 40
+BASELINE_SECONDS = 3.0
+# The methods that know what healthy looks like, the better first.
+REFERENCES = {"baseline": "Baseline", "spectral": "Healthy examples"}
+JUDGED = ("healthy", "fault", "changed", "unknown")
+
+
+class Spectra(Card):
+    def __init__(self, session: Session) -> None:
+        self._session, self.canvas, self.legend, self.channel = session, Canvas(), Legend(), Choice()
+        self._zoom = Choice(["Full", "Low"])
+        self._zoom.setToolTip("The whole band, or its lowest third")
+        self.pane = OrNotice(column(self.legend, (self.canvas, 1), gap=0))
+        super().__init__("Spectrum and waterfall", (self.pane, 1), tools=(self.channel, self._zoom))
+        self.plot = self.canvas.add_plot(0, axisItems={"left": DecadeAxis("left")})
+        self.plot.getAxis("bottom").setGrid(False)
+        self._falls = self.canvas.add_plot(1, x="Hz", y="Seconds ago", grid=False)
+        self._falls.invertY()
+        self._falls.setYRange(0, WATERFALL_ROWS * WATERFALL_STEP_SECONDS, padding=0)
+        self.canvas.ci.layout.setRowStretchFactor(0, 5)
+        self.canvas.ci.layout.setRowStretchFactor(1, 4)
+        self.markers = pg.PlotCurveItem(pen=pen("faint", 70), connect="pairs")
+        self.plot.addItem(self.markers)
+        self.reference = add_curve(self.plot, pen("muted", 170))
+        self.curve = add_curve(self.plot, pen("ink"))
+        self.reference.setZValue(1)
+        self.reference_lines = add_dots(self.plot, "ink", "d", 7)
+        self.readout = add_caption(self.plot)
+        self.image = pg.ImageItem(axisOrder="row-major")
+        self._falls.addItem(self.image)
+        self._baseline: Message | None = None
+        self._query = Query(session, "explain", self._take_baseline, lambda error: None)
+        self._drawn: object = None
+        self._framed: object = None
+        self.canvas.scene().sigMouseMoved.connect(self._point_at)
+
+    def refresh(self) -> None:
+        self._ask_for_baseline()
+        self.frame()
+
+    def frame(self) -> None:
+        traces = self._session.traces
+        if traces is None or (traces.spectrum is None and self._drawn is None):
+            self.pane.show_notice("No spectrum yet", "It needs one whole window of signal.")
+            return
+        stale = self._session.signal_stale
+        wanted = id(traces), traces.waterfall_step, self.channel.current, self._zoom.current, stale
+        if wanted == self._drawn:
+            return
+        self._drawn = wanted
+        self.pane.show_content()
+        self.channel.offer([traces.stream.channels[row].name for row in traces.spectrum_rows])
+        place = self.channel.current
+        tone = "grey" if stale else theme().nth(traces.spectrum_rows[place])
+        bins = len(traces.hz) // 3 if self._zoom.current else len(traces.hz)
+        if (framing := (traces.stream, place, bins, stale)) != self._framed:
+            self._framed = framing
+            self._frame_plots(traces, place, bins, tone)
+        keys = [(tone, "line", "Stale" if stale else "Now"), *self._draw_reference(traces, place, bins)]
+        if mains := traces.stream.mains_hz:
+            keys.append(("faint", "line", f"Multiples of {2 * mains:g} Hz"))
+        self.legend.show_keys(keys)
+        if traces.spectrum is None:
+            self.curve.setData([], [])
+        else:
+            hz, levels = _peaks(traces.hz[:bins], traces.spectrum[place, :bins])
+            self.curve.setData(hz, levels)
+            if np.isfinite(top := levels.max()):
+                fit_range(self.plot, np.array([max(np.quantile(levels, 0.05) - 0.3, top - DECADES), top]), margin=0.1)
+        low, high = self.plot.viewRange()[1]
+        shades = np.nan_to_num((traces.waterfall[place, ::-1] - low) * (254 / (high - low)), nan=-1, neginf=-1)
+        self.image.setImage(
+            np.where(shades == -1, 0, shades.clip(0, 254) + 1).astype(np.uint8), levels=None, autoLevels=False
+        )
+        self.image.setRect(QRectF(0, 0, traces.hz[-1], WATERFALL_ROWS * WATERFALL_STEP_SECONDS))
+
+    def _frame_plots(self, traces: Traces, place: int, bins: int, tone: str) -> None:
+        stream, top_hz = traces.stream, traces.hz[bins - 1]
+        for plot in (self.plot, self._falls):
+            plot.setXRange(0, top_hz, padding=0)
+        name_axis(self.plot, "left", f"{stream.channels[traces.spectrum_rows[place]].unit[:12]} RMS".strip())
+        self.curve.setPen(pen(tone))
+        hum = 2 * (stream.mains_hz or 0) * np.arange(1, MOST_MARKERS + 1) if stream.mains_hz else np.zeros(0)
+        self.markers.setData(np.repeat(hum, 2), np.tile([2 * math.log10(FLOOR), 12], len(hum)), connect="pairs")
+        if 3 <= len(hum := hum[hum <= top_hz]) < MOST_MARKERS:
+            spacing = hum[0] * math.ceil(len(hum) / 13)
+            for plot in (self.plot, self._falls):
+                plot.getAxis("bottom").setTickSpacing(levels=[(spacing, 0)])
+        else:
+            for plot in (self.plot, self._falls):
+                plot.getAxis("bottom").setTickSpacing()
+        shades = pg.colormap.get(theme().colour_map).getLookupTable(nPts=256, alpha=False)
+        if tone == "grey":
+            shades[:] = shades.mean(axis=1, keepdims=True)
+        # The first shade is for times with no signal.
+        shades[0] = theme().colour("card").getRgb()[:3]
+        self.image.setLookupTable(shades)
+
+    def _draw_reference(self, traces: Traces, place: int, bins: int) -> list[tuple[str, str, str]]:
+        """The model's idea of healthy if there is one, and otherwise the last window that was judged healthy."""
+        if self._baseline is not None and (axis := _axis_of(self._baseline, traces, place)) is not None:
+            arrays = self._baseline.arrays
+            edges = arrays["band_edges_hz"]
+            floor = arrays["healthy_bands"][axis] * np.sqrt(HANN_BINS * traces.hz[1] / np.diff(edges))
+            self.reference.setData(np.repeat(edges, 2)[1:-1], np.repeat(np.log10(floor + FLOOR), 2))
+            # The odd multiples are left out: a model holds only a floor for them, far above a healthy machine's level.
+            self.reference_lines.setData(arrays["line_hz"][1::2], np.log10(arrays["healthy_lines"][axis, 1::2] + FLOOR))
+            name = REFERENCES[self._baseline.fields["result"]["method"]]
+            lines = [("ink", "d", f"{name}: lines")] if len(arrays["line_hz"]) else []
+            return [*lines, ("muted", "line", f"{name}: floor" if lines else name)]
+        self.reference.setData([], [])
+        healthy_now = self._session.asset is not None and self._session.asset["condition"]["state"] == "healthy"
+        if traces.healthy is None or healthy_now:
+            self.reference_lines.clear()
+            return []
+        when, spectrum = traces.healthy
+        self.reference_lines.setData(*_strongest(traces.hz[:bins], spectrum[place, :bins]))
+        return [("ink", "d", f"Peaks when last healthy, {clock_text(when)}")]
+
+    def _ask_for_baseline(self) -> None:
+        methods = {method["method"]: method for method in (self._session.asset or {}).get("methods", ())}
+        best = next((methods[name] for name in REFERENCES if name in methods and methods[name]["model"]), None)
+        if best is None:
+            self._baseline = None
+        elif best["result"] and best["result"]["state"] in JUDGED and not best["stale"]:
+            self._query.ask(BASELINE_SECONDS, best["model"], method=best["method"])
+
+    def _take_baseline(self, reply: Message) -> None:
+        self._baseline, self._drawn = (reply if "healthy_bands" in reply.arrays else None), None
+
+    def _point_at(self, position: QPointF) -> None:
+        traces, box = self._session.traces, self.plot.getViewBox()
+        if traces is None or traces.spectrum is None or not box.sceneBoundingRect().contains(position):
+            self.readout.setText("")
+            return
+        reach = max(6 * box.viewPixelSize()[0], traces.hz[1])
+        near = np.flatnonzero(np.abs(traces.hz - box.mapSceneToView(position).x()) <= reach)
+        levels = traces.spectrum[self.channel.current]
+        if near.size:
+            peak, unit = (
+                near[levels[near].argmax()],
+                traces.stream.channels[traces.spectrum_rows[self.channel.current]].unit,
+            )
+            self.readout.setText(f"{traces.hz[peak]:.1f} Hz   {10 ** levels[peak]:.3g} {unit} RMS")
+
+
+def _axis_of(baseline: Message, traces: Traces, place: int) -> int | None:
+    """Which of the model's axes the shown channel is."""
+    with contextlib.suppress(InputError, ValueError):
+        rows = select([channel.name for channel in traces.stream.channels], baseline.fields["model"]["selectors"])
+        return rows.index(traces.spectrum_rows[place])
+    return None
+
+
+def _peaks(hz: NDArray[np.float64], levels: NDArray[np.float32]) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
+    """Thins a spectrum to what a plot can show, keeping every line at its own height and frequency."""
+    width = max(len(hz) // MOST_POINTS, 1)
+    groups = len(hz) // width
+    kept = levels[: groups * width].reshape(groups, width).argmax(axis=1) + width * np.arange(groups)
+    return hz[kept], levels[kept]
+
+
+def _strongest(hz: NDArray[np.float64], levels: NDArray[np.float32]) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
+    """The peaks that stand ten times above the floor."""
+    middle = levels[1:-1]
+    peaks = 1 + np.flatnonzero((middle > levels[:-2]) & (middle >= levels[2:]) & (middle > np.median(levels) + 1))
+    peaks = peaks[np.argsort(-levels[peaks])[:MOST_MARKERS]]
+    return hz[peaks], levels[peaks]

@@ -1,0 +1,34 @@
+"""The condition, each method's opinion, the instrument, and the signal itself."""
+
+from gui.headline import headline
+from gui.live.banner import Banner
+from gui.live.opinions import Instrument, Opinions
+from gui.live.scope import Scope
+from gui.live.spectra import Spectra
+from gui.session import Session
+from gui.view import View
+from gui.widgets.layout import column, row, split
+
+
+class LiveView(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.banner, self.opinions, self.instrument = Banner(), Opinions(), Instrument()
+        self.scope, self.spectra = Scope(session), Spectra(session)
+        top = row((self.banner, 40), (self.opinions, 41), (self.instrument, 19))
+        self.setLayout(column(top, (split("live", (self.scope, 1), (self.spectra, 1)), 1)))
+
+    def refresh(self) -> None:
+        feed = self.session.feed
+        look, sentence = headline(self.session)
+        progress = None if feed.worker_silent or feed.worker_status is None else feed.worker_status["progress"]
+        share = progress["done"] / progress["total"] if progress and progress["total"] else None
+        self.banner.show_condition(look, sentence, share)
+        self.opinions.refresh(self.session)
+        self.instrument.refresh(self.session)
+        self.scope.refresh()
+        self.spectra.refresh()
+
+    def frame(self) -> None:
+        self.scope.frame()
+        self.spectra.frame()

@@ -1,0 +1,108 @@
+"""The strips below every view: messages, the most urgent alarm, and the facts of the signal."""
+
+import time
+
+from PyQt5.QtWidgets import QFrame
+
+from gui.looks import PRIORITIES, Look
+from gui.session import Session, Status
+from gui.widgets.badge import Badge
+from gui.widgets.controls import button
+from gui.widgets.layout import row
+from gui.widgets.text import Label, Text
+from gui.wording import alarm_state_text, count_text, in_words
+from pipeline.display import clock_text
+
+GOOD_NEWS_SECONDS = 6.0
+NEEDS_ACKNOWLEDGING = ("unacknowledged", "returned")
+
+
+class MessageBar(QFrame):
+    """Good news goes away by itself. A failure stays until it is dismissed or other news replaces it."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._badge, self.words, self._until = Badge(filled=False), Label(wrap=True), 0.0
+        self.setLayout(row(self._badge, (self.words, 1), button("Dismiss", self._dismiss), margins=(14, 5)))
+        session.told.connect(self._show)
+
+    def refresh(self) -> None:
+        self.setVisible(time.monotonic() < self._until)
+
+    def _show(self, words: str, failure: bool) -> None:
+        self._badge.show_look(Look("", "amber", "triangle", "bang") if failure else Look("", "blue", "circle", "tick"))
+        self.words.setText(words[:600])
+        self._until = float("inf") if failure else time.monotonic() + GOOD_NEWS_SECONDS
+        self.refresh()
+
+    def _dismiss(self) -> None:
+        self._until = 0.0
+        self.refresh()
+
+
+class AlarmStrip(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.setObjectName("bar")
+        self.setFixedHeight(38)
+        self._session = session
+        self._shown: tuple[str, str] | None = None
+        self.priority, self.words, self._more = Badge(pixels=12), Text(), Label(tone="muted")
+        self.acknowledge = button("Acknowledge", self._acknowledge, tip="Acknowledge this alarm (F9)", primary=True)
+        self.acknowledge.setShortcut("F9")
+        self.setLayout(row(self.priority, (self.words, 1), self._more, self.acknowledge, margins=(14, 0)))
+
+    def refresh(self) -> None:
+        assets, silent = self._session.assets, self._session.feed.worker_silent
+        standing = [(asset, alarm) for asset in assets for alarm in asset["alarms"] if alarm["state"] != "shelved"]
+        shelved = sum(len(asset["alarms"]) for asset in assets) - len(standing)
+        counts = [f"{len(standing) - 1} more"] * (len(standing) > 1) + [f"{shelved} shelved"] * (shelved > 0)
+        self._more.setText(", ".join(counts))
+        self.priority.setVisible(bool(standing))
+        self.acknowledge.setVisible(bool(standing))
+        if not standing:
+            self.words.setText("No standing alarms" if assets and not silent else "The alarms are not known", "muted")
+            return
+        asset, alarm = min(standing, key=lambda pair: _urgency(pair[1]))
+        self._shown = asset["name"], alarm["key"]
+        waiting = alarm["state"] in NEEDS_ACKNOWLEDGING and not silent
+        state = "Last known" if silent else alarm_state_text(alarm["state"])
+        where = f"{asset['name']}  \u00b7  " if len(assets) > 1 else ""
+        self.priority.show_look(PRIORITIES[alarm["priority"]])
+        self.words.setText(f"{where}{state}  \u00b7  {alarm['message']}", "ink" if waiting else "muted")
+        self.acknowledge.setEnabled(waiting)
+
+    def _acknowledge(self) -> None:
+        if self._shown is not None:
+            asset, alarm = self._shown
+            self._session.ask_worker("acknowledge", asset=asset, alarm=alarm, operator=self._session.operator)
+
+
+def _urgency(alarm: Status) -> tuple[bool, bool, int]:
+    return alarm["state"] not in NEEDS_ACKNOWLEDGING, not alarm["active"], list(PRIORITIES).index(alarm["priority"])
+
+
+class StatusLine(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.facts, self.clock = Text(tone="muted", pixels=12), Label(tone="muted", pixels=12)
+        self.setLayout(row((self.facts, 1), self.clock, margins=(14, 4)))
+
+    def refresh(self) -> None:
+        session, facts = self._session, []
+        asset, acquisition = session.asset, session.acquisition
+        if session.traces is not None:
+            stream = session.traces.stream
+            facts += [f"{stream.rate_hz:,.6g} S/s", count_text(len(stream.channels), "channel")]
+            facts += [f"{stream.mains_hz:g} Hz mains"] if stream.mains_hz else []
+        if asset is not None:
+            facts += [count_text(asset["gaps"], "gap"), f"{asset['skipped'] + asset['undelivered']:,} skipped"]
+        if not acquisition:
+            facts.append("Acquisition is not connected")
+        elif not session.replaying and acquisition["state"] != "waiting":
+            facts.append(in_words(acquisition["recording"]["state"]) if acquisition["recording"] else "Not recording")
+        if "simulator" in acquisition:
+            facts.append(f"Simulating: {acquisition['simulator']['truth']}")
+        self.facts.setText("  \u00b7  ".join(facts))
+        self.clock.setText(clock_text(asset["time"]) if asset and asset["window"] is not None else "")

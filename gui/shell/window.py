@@ -1,0 +1,135 @@
+"""The console's window."""
+
+import time
+from collections.abc import Callable
+from importlib import import_module
+
+from PyQt5.QtCore import QByteArray, Qt
+from PyQt5.QtGui import QCloseEvent, QKeySequence
+from PyQt5.QtWidgets import QMainWindow, QShortcut, QSplitter, QStackedWidget
+
+from gui.looks import Look
+from gui.memory import Memory
+from gui.registry import VIEWS
+from gui.session import Session
+from gui.shell.footer import AlarmStrip, MessageBar, StatusLine
+from gui.shell.header import Header
+from gui.theme import DARK, LIGHT, THEMES, theme, use_theme
+from gui.view import View
+from gui.widgets.layout import GAP, column, holding, row
+from gui.widgets.symbols import icon_of
+
+SIZE = 1366, 768
+# News is shown within the first of these. The second catches what changes by silence alone.
+REFRESH_SECONDS, IDLE_REFRESH_SECONDS = 0.1, 0.3
+
+
+class Console(QMainWindow):
+    def __init__(self, session: Session, memory: Memory) -> None:
+        super().__init__()
+        self.session, self._memory = session, memory
+        self.views: dict[str, View] = {}
+        self.title = memory.recall("view", "Live")
+        self._offered: list[str] = []
+        self._has_led: set[str] = set()
+        self._refreshed_at, self._news = 0.0, False
+        self.resize(*SIZE)
+        self.restoreGeometry(_from_text(memory.recall("geometry")))
+        use_theme(THEMES.get(memory.recall("theme"), DARK))
+        self.setWindowIcon(icon_of(Look("", "accent", "ring")))
+        session.switched.connect(self._build, Qt.QueuedConnection)
+        session.view_wanted.connect(self.open_view)
+        for keys, act in self._shortcuts().items():
+            QShortcut(QKeySequence(keys), self).activated.connect(act)
+        self._build()
+
+    @property
+    def view(self) -> View:
+        return self.views[self.title]
+
+    def turn(self, timeout: float = 0.0) -> None:
+        """One frame."""
+        self._news |= self.session.poll(timeout)
+        if time.monotonic() - self._refreshed_at >= (REFRESH_SECONDS if self._news else IDLE_REFRESH_SECONDS):
+            self.refresh()
+        if not self.isMinimized():
+            self.view.frame()
+
+    def refresh(self) -> None:
+        self._refreshed_at, self._news = time.monotonic(), False
+        self._offered = [entry.title for entry in VIEWS if entry.when(self.session)]
+        for entry in VIEWS:
+            if entry.leads and entry.title in self._offered and entry.title not in self._has_led:
+                self._has_led.add(entry.title)
+                self.title = entry.title
+        if self.title not in self._offered:
+            self.title = "Live"
+        if self.title not in self.views:
+            self._add_view()
+        self._stack.setCurrentWidget(self.view)
+        self.header.show_tabs(self._offered, self.title)
+        for part in (self.header, self.messages, self.alarm_strip, self.status_line, self.view):
+            part.refresh()
+        asset = self.session.asset
+        self.setWindowTitle(f"{asset['name']} - humwatch" if asset else "humwatch")
+
+    def open_view(self, title: str) -> None:
+        self.title = title
+        self.refresh()
+
+    def switch_theme(self) -> None:
+        use_theme(LIGHT if theme() is DARK else DARK)
+        self._memory.keep("theme", theme().name)
+        self._build()
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        self._keep_layout()
+        self._memory.save()
+        super().closeEvent(event)
+
+    def _shortcuts(self) -> dict[str, Callable[[], object]]:
+        def tab(place: int) -> Callable[[], object]:
+            return lambda: place < len(self._offered) and self.open_view(self._offered[place])
+
+        return {f"Ctrl+{place + 1}": tab(place) for place in range(9)} | {
+            "Ctrl+T": self.switch_theme,
+            "F11": lambda: self.setWindowState(self.windowState() ^ Qt.WindowFullScreen),
+            "Ctrl+Q": self.close,
+        }
+
+    def _build(self) -> None:
+        if self.views:
+            self._keep_layout()
+        self.session.forget_requests()
+        self.views, self._stack = {}, QStackedWidget()
+        self.header = Header(self.session, self.switch_theme)
+        self.messages = MessageBar(self.session)
+        self.alarm_strip, self.status_line = AlarmStrip(self.session), StatusLine(self.session)
+        middle = row((self._stack, 1), margins=(GAP, GAP))
+        parts = self.header, (middle, 1), self.messages, self.alarm_strip, self.status_line
+        self.setCentralWidget(holding(column(*parts, gap=0)))
+        self.refresh()
+
+    def _add_view(self) -> None:
+        module, name = next(entry.view for entry in VIEWS if entry.title == self.title).split(":")
+        view = self.views[self.title] = getattr(import_module(module), name)(self.session)
+        for splitter in view.findChildren(QSplitter):
+            splitter.restoreState(_from_text(self._memory.recall(f"panes/{splitter.objectName()}")))
+            splitter.splitterMoved.connect(self._keep_panes)
+        self._stack.addWidget(view)
+
+    def _keep_panes(self) -> None:
+        if isinstance(splitter := self.sender(), QSplitter):
+            self._memory.keep(f"panes/{splitter.objectName()}", _as_text(splitter.saveState()))
+
+    def _keep_layout(self) -> None:
+        self._memory.keep("geometry", _as_text(self.saveGeometry()))
+        self._memory.keep("view", self.title)
+
+
+def _as_text(state: QByteArray) -> str:
+    return state.toHex().data().decode()
+
+
+def _from_text(text: str) -> QByteArray:
+    return QByteArray.fromHex(text.encode())

@@ -1,0 +1,71 @@
+"""Buttons and choices."""
+
+from collections.abc import Callable, Sequence
+
+from PyQt5.QtCore import Qt, pyqtSignal
+from PyQt5.QtWidgets import QButtonGroup, QLineEdit, QPushButton, QWidget
+
+from gui.widgets.layout import row
+from gui.widgets.text import as_html
+
+LONGEST_CHOICE = 18
+
+
+def button(text: str, act: Callable[[], object], *, tip: str = "", primary: bool = False) -> QPushButton:
+    made = QPushButton(text.replace("&", "&&"))
+    made.setObjectName("primary" if primary else "")
+    made.setToolTip(as_html(tip))
+    made.setFocusPolicy(Qt.TabFocus)
+    made.clicked.connect(lambda: act())
+    return made
+
+
+def entry(hint: str, most: int = 2000) -> QLineEdit:
+    made = QLineEdit()
+    made.setPlaceholderText(hint)
+    made.setAccessibleName(hint)
+    made.setMaxLength(most)
+    return made
+
+
+class Choice(QWidget):
+    """A row of a few options, one of them chosen. `chosen` is emitted only for the user's own choice."""
+
+    chosen = pyqtSignal(int)
+
+    def __init__(self, options: Sequence[str] = (), current: int = 0) -> None:
+        super().__init__()
+        self.options: list[str] = []
+        self._group, self._row = QButtonGroup(self), row(gap=2)
+        self._group.idClicked.connect(self.chosen)
+        self.setLayout(self._row)
+        self.offer(options, current)
+
+    @property
+    def current(self) -> int:
+        return self._group.checkedId()
+
+    def offer(self, options: Sequence[str], current: int = 0) -> None:
+        if list(options) == self.options:
+            return
+        self.options = list(options)
+        for old in self._group.buttons():
+            self._group.removeButton(old)
+            old.hide()
+            old.deleteLater()
+        for place, option in enumerate(options):
+            short = option if len(option) <= LONGEST_CHOICE else f"\u2026{option[1 - LONGEST_CHOICE :]}"
+            made = button(short, lambda: None, tip="" if short == option else option)
+            made.setObjectName("choice")
+            made.setCheckable(True)
+            self._group.addButton(made, place)
+            self._row.addWidget(made)
+        self.show_choice(current)
+
+    def show_choice(self, place: int) -> None:
+        """A place that is not offered leaves none chosen."""
+        if place != self.current:
+            self._group.setExclusive(False)
+            for each in self._group.buttons():
+                each.setChecked(self._group.id(each) == place)
+            self._group.setExclusive(True)

@@ -1,0 +1,74 @@
+"""Text that is never read as markup."""
+
+import html
+
+from PyQt5.QtCore import QRect, QSize, Qt
+from PyQt5.QtGui import QFontMetrics, QPainter, QPaintEvent, QTextLayout
+from PyQt5.QtWidgets import QLabel, QSizePolicy, QWidget
+
+from gui.theme import BODY_PIXELS, font, theme
+
+
+def as_html(text: str) -> str:
+    """For what always reads markup: tooltips, and pyqtgraph's titles, axis labels and legends."""
+    return f'<span style="white-space: pre-wrap">{html.escape(text)}</span>' if text else ""
+
+
+def draw_text(painter: QPainter, box: QRect, text: str, lines: int = 1) -> None:
+    """Wraps to `lines`, and ends in an ellipsis where the rest does not fit."""
+    metrics, rest = painter.fontMetrics(), " ".join(text.split())
+    for number in range(lines):
+        cut = len(rest)
+        if number < lines - 1 and rest:
+            layout = QTextLayout(rest, painter.font())
+            layout.beginLayout()
+            (line := layout.createLine()).setLineWidth(box.width())
+            cut = line.textLength()
+            layout.endLayout()
+        shown, rest = metrics.elidedText(rest[:cut].rstrip(), Qt.ElideRight, box.width()), rest[cut:]
+        painter.drawText(box.left(), box.top() + number * metrics.lineSpacing() + metrics.ascent(), shown)
+
+
+class Label(QLabel):
+    """Takes the room that its text needs."""
+
+    def __init__(
+        self, text: str = "", tone: str = "ink", *, pixels: int = BODY_PIXELS, bold: bool = False, wrap: bool = False
+    ) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.PlainText)
+        self.setText(text)
+        self.setFont(font(pixels, bold=bold))
+        self.setWordWrap(wrap)
+        self.setStyleSheet(f"QLabel {{ color: {theme().colour(tone).name()}; }}")
+
+
+class Text(QWidget):
+    """A fixed number of lines, so that a changing or long text never moves the layout. The tooltip has it whole."""
+
+    def __init__(
+        self, text: str = "", tone: str = "ink", *, pixels: int = BODY_PIXELS, bold: bool = False, lines: int = 1
+    ) -> None:
+        super().__init__()
+        self._text, self._tone, self._lines, self._font = "", tone, lines, font(pixels, bold=bold)
+        self.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Fixed)
+        self.setText(text)
+
+    def text(self) -> str:
+        return self._text
+
+    def setText(self, text: str, tone: str | None = None) -> None:
+        if (text, tone or self._tone) != (self._text, self._tone):
+            self._text, self._tone = text, tone or self._tone
+            self.setToolTip(as_html(text))
+            self.setAccessibleName(text)
+            self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(100, QFontMetrics(self._font).lineSpacing() * self._lines + 1)
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        with QPainter(self) as painter:
+            painter.setFont(self._font)
+            painter.setPen(theme().colour(self._tone))
+            draw_text(painter, self.rect(), self._text, self._lines)
