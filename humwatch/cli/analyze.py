@@ -1,36 +1,65 @@
 """`analyze`: the live results, offline."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from humwatch.cli.options import Channels, Json, Mains, Models, Rate, WindowSeconds, read_options
+from humwatch.cli.scale import Scheduler
 
 commands = typer.Typer()
+log = logging.getLogger(__name__)
 
 
 @commands.command()
 def analyze(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings or any readable files.")],
     model: Models = None,
+    summary: Annotated[bool, typer.Option("--summary", help="Print each file's summary alone.")] = False,
+    engine: Annotated[
+        str | None, typer.Option("--engine", metavar="NAME", help="fast or reference. Default: each model's own.")
+    ] = None,
+    scheduler: Scheduler = None,
     rate: Rate = None,
     channels: Channels = None,
     window: WindowSeconds = None,
     mains: Mains = None,
     as_json: Json = False,
 ) -> None:
-    """Judge files as fast as the cores allow, with the same results as live."""
-    import json
+    """Judge files as fast as the cores allow, with the same results as live.
 
-    from daq.files.source import read_windows
-    from humwatch.monitor.wording import result_line
+    If it is interrupted, the same command goes on where it stopped.
+    """
+    import sys
+    from contextlib import ExitStack, closing
+
+    from humwatch.analysis_output import analysis_text, print_all
+    from humwatch.cli.progress import progress_display
+    from humwatch.places import cache_folder
+    from humwatch.workers.choice import start_workers
     from pipeline import offline
+    from pipeline.archive.checkpoint import Checkpoint, job_name
+    from pipeline.learning.examples import unreported
     from pipeline.worker.roster import load_models
 
     models = load_models(model or [])
+    offline.check_models(models, engine)
     options = offline.options_for(models, read_options(rate, channels, window, mains))
-    for path in files:
-        for results in offline.analyze(read_windows(path, options), models):
-            for result in results:
-                print(json.dumps(result | {"file": str(path)}) if as_json else result_line(result))
+    for each in models:
+        if each.info.engine == "reference":
+            log.info("The %s model runs on the reference engine, as it was trained. That is far slower.", each.method)
+        if not each.validated:
+            log.warning("The %s model: %s.", each.method, each.score_text)
+    with ExitStack() as stack:
+        mostly_python = offline.is_mostly_python(files, models)
+        workers = stack.enter_context(closing(start_workers(scheduler, mostly_python=mostly_python)))
+        checkpoint = Checkpoint(cache_folder() / "analyses", job_name(files, models, options))
+        stack.callback(checkpoint.close)
+        # On a terminal the results themselves show the progress, and a bar would break into them.
+        report = unreported if sys.stdout.isatty() and not summary else stack.enter_context(progress_display())
+        judged = offline.analyze(files, models, options, workers, checkpoint=checkpoint, report=report)
+        stack.callback(judged.close)
+        if print_all(analysis_text(judged, files, as_json=as_json, summary_only=summary)):
+            checkpoint.discard()

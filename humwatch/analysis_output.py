@@ -1,0 +1,64 @@
+"""What `analyze` prints."""
+
+import errno
+import json
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from humwatch.logs import printable
+from humwatch.monitor.wording import result_line
+from pipeline.archive.summary import Summary
+from pipeline.archive.tasks import Judged
+from pipeline.display import clock_text, state_text
+from pipeline.learning.score import percent
+
+
+def analysis_text(
+    judged: Iterable[Judged], paths: Sequence[Path], *, as_json: bool, summary_only: bool
+) -> Iterator[list[str]]:
+    """Lines, in groups that are ready together."""
+    for file, parts in groupby(judged, lambda part: part.file):
+        name, summary = str(paths[file]), Summary()
+        if not (as_json or summary_only):
+            yield [printable(name)]
+        for part in parts:
+            for results in part.results:
+                summary.add(results)
+            if not summary_only:
+                every = (result for results in part.results for result in results)
+                yield [json.dumps(result | {"file": name}) if as_json else result_line(result) for result in every]
+        if not as_json:
+            yield [*_summary_lines(name, summary), ""]
+        elif summary_only:
+            facts = {"windows": summary.windows, "simulated": summary.simulated, "findings": summary.findings()}
+            yield [json.dumps({"file": name} | facts)]
+
+
+def _summary_lines(name: str, summary: Summary) -> Iterator[str]:
+    count = f"{summary.windows:,} window{'s' * (summary.windows != 1)}"
+    yield printable(f"Summary of {name}: {count}{', SIMULATED' * summary.simulated}")
+    for finding in summary.findings():
+        cause = finding["label"] or (finding["reason"] if state_text(finding) == "CANNOT ASSESS" else None)
+        what = state_text(finding) + (f" ({cause})" if cause else "")
+        share = f"{finding['windows']:,} ({percent(finding['windows'] / summary.windows)})"
+        yield printable(
+            f"  {finding['method']:<11}  {what:<30}  {share:>16}  first at {clock_text(finding['first_time'])}"
+        )
+
+
+def print_all(groups: Iterable[list[str]]) -> bool:
+    """False if the reader of a pipe has had enough."""
+    for lines in groups:
+        try:
+            print(*lines, sep="\n", flush=True)
+        except OSError as error:
+            # Windows reports a closed pipe as an invalid argument.
+            if error.errno not in (errno.EPIPE, errno.EINVAL):
+                raise
+            # Python would otherwise try once more on its way out, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return False
+    return True

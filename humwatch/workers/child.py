@@ -1,0 +1,57 @@
+"""What runs in a worker process, ours or Dask's. It imports none of our other packages before claiming their names."""
+
+import os
+import pickle
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from typing import Any
+
+from humwatch.own_packages import claim_names
+
+
+def packed(task: Callable[[], Any]) -> Callable[[], Any]:
+    """The task in a form that is opened only once the worker is ready for it. It stays in memory throughout."""
+    return partial(_run, own_version(), pickle.dumps(task, pickle.HIGHEST_PROTOCOL))
+
+
+@cache
+def own_version() -> str:
+    from importlib.metadata import version
+
+    return version("humwatch")
+
+
+def end_with_parent(parent: Any) -> None:
+    """`parent` is a pipe that nothing is written to. It closes when the parent ends, however that happens."""
+
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            parent.recv_bytes()
+        os._exit(0)
+
+    # Ctrl-C reaches every process of a terminal, and is the parent's to answer.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _run(senders_version: str, task: bytes) -> Any:
+    _prepare(senders_version)
+    return pickle.loads(task)()
+
+
+@cache
+def _prepare(senders_version: str) -> None:
+    claim_names()
+    from daq.errors import HumwatchError
+    from pipeline.kernels import threads
+
+    if own_version() != senders_version:
+        raise HumwatchError(
+            f"A Dask worker has humwatch {own_version()}, and this is {senders_version}, so their results could "
+            "differ. Install the same version on every machine."
+        )
+    # There is a worker for every core already.
+    threads.CORES = 1

@@ -1,0 +1,48 @@
+"""One process per core of this machine."""
+
+import sys
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future
+from multiprocessing import Pipe
+
+from joblib.externals.loky import ProcessPoolExecutor
+
+from daq.errors import HumwatchError
+from humwatch.workers.child import end_with_parent, packed
+from pipeline.kernels.threads import thread_count
+from pipeline.parallel import T
+
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
+# Windows waits on at most 63 handles, and the pool has a few of its own.
+MOST_ON_WINDOWS = 60
+LOST = "A worker process was killed, most likely for lack of memory. Free some, or choose a shorter --window."
+
+
+class Processes:
+    share_files = True
+
+    def __init__(self) -> None:
+        self._theirs, self._ours = Pipe(duplex=False)
+        self._pool = ProcessPoolExecutor(
+            self.count(), initializer=end_with_parent, initargs=(self._theirs,), env=ONE_THREAD
+        )
+
+    def count(self) -> int:
+        return min(thread_count(None), MOST_ON_WINDOWS) if sys.platform == "win32" else thread_count(None)
+
+    def submit(self, task: Callable[[], T]) -> Future[T]:
+        try:
+            return self._pool.submit(packed(task))
+        except BrokenExecutor:
+            raise HumwatchError(LOST) from None
+
+    def result(self, future: Future[T]) -> T:
+        try:
+            return future.result()
+        except BrokenExecutor:
+            raise HumwatchError(LOST) from None
+
+    def close(self) -> None:
+        self._pool.shutdown(kill_workers=True)
+        self._ours.close()
+        self._theirs.close()
