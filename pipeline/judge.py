@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from daq.stream import Window
 from pipeline.features.signals import signal_rows
-from pipeline.methods import baseline
+from pipeline.methods import baseline, changes
 from pipeline.methods.classifiers import classify
 from pipeline.methods.interface import Measurement
 from pipeline.model import Model
@@ -26,7 +26,7 @@ def judge(model: Model | None, window: Window, quality: Quality) -> Verdict:
     if model is None:
         verdict = NO_MODEL
     elif model.method == "baseline":
-        verdict = _against_baseline(model, model.measure(window))
+        verdict = _against_baseline(model, model.measure(window), [stream.channels[row].name for row in rows])
     else:
         verdict = _classified(model, model.measure(window))
     return _with_advice(verdict, quality.advice) if quality.advice else verdict
@@ -75,6 +75,14 @@ def _amount(value: float, spread: float | None, unit: str) -> str:
     return f"{value:.{decimals}f} +/- {spread:.{decimals}f} {unit}".strip()
 
 
-def _against_baseline(model: Model, measurement: Measurement) -> Verdict:
-    assessment = baseline.assess(model.arrays, measurement.features[None], model.info)
-    return Verdict("changed" if assessment.score[0] > 1 else "healthy", message="")
+def _against_baseline(model: Model, measurement: Measurement, names: list[str]) -> Verdict:
+    info, features = model.info, measurement.features
+    assessment = baseline.assess(model.arrays, features[None], info)
+    details = measurement.details | {"score": float(f"{assessment.score[0]:.4g}")}
+    if assessment.outside[0]:
+        message = changes.unseen_operating_point(features, model.arrays["operating_range"], info)
+        return Verdict("cannot_assess", None, "outside_baseline", message, details)
+    if assessment.score[0] <= 1:
+        return Verdict("healthy", None, None, "As in the baseline.", details)
+    moved = changes.what_moved(features, assessment, info, names)
+    return Verdict("changed", None, None, changes.sentence(moved), details | {"moved": moved})

@@ -7,8 +7,23 @@ from daq.selectors import select
 from daq.stream import Stream
 from pipeline.features.signals import operating_rows, signal_rows
 from pipeline.methods.interface import Recipe
+from pipeline.methods.settings import TrainingSettings
 
 RATE_TOLERANCE = 1e-3
+
+
+def recipe_for(stream: Stream, rows: list[int], settings: TrainingSettings, *, operating: bool) -> Recipe:
+    supply = operating_rows(stream) if operating else {}
+    return Recipe(
+        rate_hz=stream.rate_hz,
+        window_seconds=stream.window_seconds,
+        mains_hz=stream.mains_hz,
+        channel_names=tuple(stream.channels[row].name for row in rows),
+        units=tuple(stream.channels[row].unit for row in rows),
+        operating=tuple(supply),
+        operating_units=tuple(stream.channels[row].unit for row in supply.values()),
+        settings=settings,
+    )
 
 
 def describe_unit(unit: str) -> str:

@@ -11,14 +11,14 @@ from operator import length_hint
 import numpy as np
 
 from daq.errors import InputError
-from daq.stream import Stream, Window
-from pipeline.features.signals import Floats, Signals, operating_rows, signals_of
+from daq.stream import Window
+from pipeline.features.signals import Floats, Signals, signals_of
 from pipeline.learning.channels import ChannelMatcher
 from pipeline.learning.classes import Classes, natural_order
 from pipeline.learning.examples import Example, Report, unreported
 from pipeline.methods.interface import Integers, Labelled, Measurement, Recipe
 from pipeline.methods.settings import TrainingSettings
-from pipeline.model_binding import channel_misfit, rows_to_gate, timing_misfit
+from pipeline.model_binding import channel_misfit, recipe_for, rows_to_gate, timing_misfit
 from pipeline.quality.gate import inspect
 
 Measure = Callable[[Signals, Recipe], Measurement]
@@ -47,20 +47,6 @@ class FeatureTable:
     def labelled(self, name: str, classes: Classes) -> Labelled:
         position = {label: place for place, label in enumerate(classes.names)}
         return Labelled(self.features[name], np.array([position[x] for x in self.labels]), self.runs, classes.amounts)
-
-
-def recipe_for(stream: Stream, rows: list[int], settings: TrainingSettings, *, operating: bool) -> Recipe:
-    supply = operating_rows(stream) if operating else {}
-    return Recipe(
-        rate_hz=stream.rate_hz,
-        window_seconds=stream.window_seconds,
-        mains_hz=stream.mains_hz,
-        channel_names=tuple(stream.channels[row].name for row in rows),
-        units=tuple(stream.channels[row].unit for row in rows),
-        operating=tuple(supply),
-        operating_units=tuple(stream.channels[row].unit for row in supply.values()),
-        settings=settings,
-    )
 
 
 def measure_examples(

@@ -6,6 +6,8 @@ from pipeline.features.signals import Floats
 from pipeline.methods.interface import Arrays, Integers
 
 MAX_MAP_POINTS = 2000
+# Of a feature's whole spread, for one that happens not to vary within any class.
+LEAST_SCATTER_SHARE = 1e-3
 
 
 def spread_of(features: Floats) -> Floats:
@@ -26,6 +28,14 @@ def fit_pca(features: Floats, components: int, *, standardise: bool) -> tuple[Fl
     return mean, (axes / spread).T, float(variance[:components].sum() / max(variance.sum(), 1e-300))
 
 
+def fit_class_whitening(features: Floats, classes: Integers, least_shrinkage: float) -> Arrays:
+    """The whitening of the scatter within classes, with the `classes` present, their `mean` and whitened `centres`."""
+    present, means, scatter = class_means(features, classes)
+    whitening = fit_whitening(scatter, LEAST_SCATTER_SHARE * spread_of(features), least_shrinkage)
+    mean = means.mean(axis=0)
+    return whitening | {"classes": present, "mean": mean, "centres": whiten(whitening, means - mean)}
+
+
 def class_means(features: Floats, classes: Integers) -> tuple[Integers, Floats, Floats]:
     """The classes that are present, their means, and each row's difference from its own class's mean."""
     present, position = np.unique(classes, return_inverse=True)
@@ -33,14 +43,14 @@ def class_means(features: Floats, classes: Integers) -> tuple[Integers, Floats, 
     return present, means, features - means[position]
 
 
-def fit_whitening(scatter: Floats, overall_spread: Floats, least_shrinkage: float) -> Arrays:
+def fit_whitening(scatter: Floats, least_scatter: Floats | float, least_shrinkage: float) -> Arrays:
     """The map under which `scatter` (rows of differences) has unit covariance, after Ledoit-Wolf shrinkage.
 
     It is kept as a scale and a low-rank correction, so its size does not grow with the square of the features.
     """
     from sklearn.covariance import ledoit_wolf_shrinkage
 
-    scale = np.maximum(np.sqrt(np.square(scatter).mean(axis=0)), 1e-3 * overall_spread)
+    scale = np.maximum(np.sqrt(np.square(scatter).mean(axis=0)), least_scatter)
     scaled = scatter / scale
     rows, columns = scaled.shape
     shrinkage = ledoit_wolf_shrinkage(scaled, assume_centered=True) if rows > 1 else 1.0

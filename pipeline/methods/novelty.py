@@ -9,7 +9,7 @@ import numpy as np
 from pipeline.features.signals import Floats
 from pipeline.learning.splits import run_folds, testable, time_folds
 from pipeline.methods.interface import Arrays, Integers, Labelled
-from pipeline.methods.linear import class_means, fit_whitening, nearest_on_path, spread_of, squared_distances, whiten
+from pipeline.methods.linear import fit_class_whitening, nearest_on_path, squared_distances, whiten
 
 LEAST_SHRINKAGE = 0.2
 # Each limit starts from what this share of held-out windows stay within.
@@ -45,10 +45,7 @@ def strangeness(arrays: Arrays, features: Floats, classes: Integers) -> Floats:
 
 
 def _fit_shape(data: Labelled) -> Arrays:
-    present, means, scatter = class_means(data.features, data.classes)
-    whitening = fit_whitening(scatter, spread_of(data.features), LEAST_SHRINKAGE)
-    mean = means.mean(axis=0)
-    return whitening | {"mean": mean, "centres": whiten(whitening, means - mean), "classes": present}
+    return fit_class_whitening(data.features, data.classes, LEAST_SHRINKAGE)
 
 
 def _held_out(data: Labelled, folds: list[np.ndarray]) -> list[Floats]:

@@ -8,10 +8,9 @@ from pipeline.features.statistics import log
 from pipeline.methods.interface import Arrays, Labelled, Measurement, Prediction, Recipe
 from pipeline.methods.linear import (
     class_means,
+    fit_class_whitening,
     fit_pca,
-    fit_whitening,
     nearest_on_path,
-    spread_of,
     squared_distances,
     training_map,
     whiten,
@@ -55,13 +54,17 @@ def comparable(features: Floats, recipe: Recipe) -> Floats:
 
 def fit(data: Labelled, recipe: Recipe) -> Arrays:
     inputs = comparable(data.features, recipe)
-    present, means, scatter = class_means(inputs, data.classes)
-    whitening = fit_whitening(scatter, spread_of(inputs), LEAST_SHRINKAGE)
-    mean = means.mean(axis=0)
-    _, directions, _ = fit_pca(whiten(whitening, means - mean), len(present) - 1, standardise=False)
+    whitening = fit_class_whitening(inputs, data.classes, LEAST_SHRINKAGE)
+    mean, present = whitening["mean"], whitening["classes"]
+    _, directions, _ = fit_pca(whitening["centres"], len(present) - 1, standardise=False)
     # The whitening is a scale and then a symmetric map, so both fold into one projection.
     projection = whiten(whitening, directions.T * whitening["scale"]).T / whitening["scale"][:, None]
-    arrays = {"mean": mean, "projection": projection, "centres": (means - mean) @ projection, "centre_classes": present}
+    arrays = {
+        "mean": mean,
+        "projection": projection,
+        "centres": whitening["centres"] @ directions,
+        "centre_classes": present,
+    }
     arrays["class_features"] = class_means(data.features, data.classes)[1]
     if data.amounts is not None:
         arrays["centre_amounts"] = data.amounts[present]

@@ -7,7 +7,7 @@ import numpy as np
 
 from daq.stream import Stream, Window
 from pipeline.features.signals import Floats, operating_rows, signal_rows
-from pipeline.features.spectrum import Spectrum, line_orders, spectrum_of
+from pipeline.features.spectrum import line_orders, spectrum_of
 from pipeline.quality import hum
 from pipeline.quality.reasons import PROBLEMS
 from pipeline.quality.samples import sample_problem

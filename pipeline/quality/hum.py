@@ -27,7 +27,7 @@ CONVINCING_LINES = 3
 DRIFT_OVER_SIGNAL = 0.5
 
 # A knock's peak reaches this many times the signal's RMS, and this many times the peak of an ordinary cycle.
-KNOCK_OVER_SIGNAL, KNOCK_OVER_ORDINARY = 0.7, 7.0
+KNOCK_OVER_SIGNAL, KNOCK_OVER_ORDINARY = 0.5, 7.0
 # Knocks in this share of the blocks of three cycles are more than one event.
 CYCLES_PER_BLOCK, KNOCKING_BLOCK_SHARE = 3, 0.33
 
@@ -107,13 +107,13 @@ def knocks(samples: Floats, cycle_samples: int) -> Literal["none", "isolated", "
 
     A rattle that strikes in every cycle is the transformer's own. It raises the ordinary cycle, and counts as none.
     """
-    used = (len(samples) // cycle_samples - 1) // CYCLES_PER_BLOCK * CYCLES_PER_BLOCK * cycle_samples
-    change = samples[cycle_samples : cycle_samples + used] - samples[:used]
-    peaks = np.abs(change).reshape(-1, cycle_samples).max(axis=1)
+    change = np.abs(samples[cycle_samples:] - samples[:-cycle_samples])
+    peaks = np.maximum.reduceat(change, np.arange(0, len(change), cycle_samples))
     least = KNOCK_OVER_SIGNAL * rms(samples)
-    if peaks.max(initial=0) <= least:
+    if peaks.max() <= least:
         return "none"
     quiet, busy = np.maximum(KNOCK_OVER_ORDINARY * np.sort(peaks)[[len(peaks) // 4, 2 * len(peaks) // 3]], least)
-    if (peaks > quiet).reshape(-1, CYCLES_PER_BLOCK).any(axis=1).mean() >= KNOCKING_BLOCK_SHARE:
+    struck_blocks = np.logical_or.reduceat(peaks > quiet, np.arange(0, len(peaks), CYCLES_PER_BLOCK))
+    if struck_blocks.mean() >= KNOCKING_BLOCK_SHARE:
         return "repeated"
     return "isolated" if peaks.max() > busy else "none"

@@ -17,6 +17,7 @@ PROBLEMS = {
 ADVICE = {"loose_mount": "something knocks out of step with the mains; check that the sensor is tight"}
 VERDICTS = {
     "learning": "the baseline is still learning, and waits for approval",
+    "baseline_misfit": "the signal's rate or channels are no longer those that the live baseline learned",
     "outside_baseline": "the baseline never saw this operating point",
     "unlike_training": "the window is unlike every trained class",
 }
