@@ -1,4 +1,4 @@
-"""Reading large files, starting `info`, and recording. Needs 2.5 GB of temporary space, and about two minutes.
+"""Reading large files, starting `info`, and recording. Needs 2.5 GB of temporary space, and a few minutes.
 
 python -m benchmarks.files [GIGABYTES]
 """
@@ -75,14 +75,15 @@ def csv(path: Path, size: float) -> None:
 def run(*command: object) -> tuple[float, float]:
     """Seconds, and the peak resident megabytes of the process and its children together."""
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     while process.poll() is None:
         with suppress(psutil.Error):
             if time.perf_counter() - start > 1:
                 peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
         time.sleep(0.005 if time.perf_counter() - start < 1 else 0.05)
+    errors = process.communicate()[1]
     if process.returncode:
-        raise RuntimeError(f"{command} ended with status {process.returncode}")
+        raise RuntimeError(errors.decode())
     return time.perf_counter() - start, peak / 1e6
 
 
@@ -118,13 +119,20 @@ def file_rows(folder: Path, gigabytes: float) -> Iterator[Row]:
         if suffix != "csv":
             seconds = min(run(COMMAND, "info", path)[0] for _ in range(3))
             yield f"`info`, 40 MB, {name}", f"{seconds:.2f} s", "0.7 s", met(seconds < 0.7)
+        (manifest := folder / "manifest.csv").write_text(f"path,label,run\n{path.name},healthy,1\n")
+        run(COMMAND, "train", manifest, "--method", "baseline", "-o", model := folder / f"{write.__name__}.model")
         path.unlink()
         write(path := folder / f"large.{suffix}", gigabytes * 1e9)
         if suffix != "csv":
             seconds = min(run(COMMAND, "info", path)[0] for _ in range(2))
             yield f"`info`, {gigabytes:g} GB, {name}", f"{seconds:.2f} s", "0.7 s", met(seconds < 0.7)
-        seconds, peak = run(COMMAND, "analyze", path, "--json")
-        yield f"`analyze`, {gigabytes:g} GB, {name}", f"{peak:.0f} MB, {seconds:.1f} s", "500 MB", met(peak < 500)
+        seconds, peak = run(COMMAND, "analyze", path, "--model", model, "--json")
+        yield (
+            f"`analyze` with a baseline, {gigabytes:g} GB, {name}",
+            f"{peak:.0f} MB, {seconds:.1f} s",
+            "500 MB",
+            met(peak < 500),
+        )
         path.unlink()
 
 

@@ -69,7 +69,8 @@ def _contents(path: Path, format: str, variables: dict[str, Any], options: ReadO
     numbers = {name: value for name, value in leaves.items() if value.dtype.kind in "iuf"}
     scalars = {name: float(value) for name, value in numbers.items() if value.ndim == 0}
     series = {name: value for name, value in numbers.items() if value.ndim in (1, 2) and value.size and name != "gaps"}
-    tracks, arrays = [], []
+    tracks: list[Track] = []
+    arrays = []
     for name, array in series.items():
         # Time runs along the longer axis.
         rows = np.atleast_2d(array.T if array.shape[0] >= array.shape[-1] else array)

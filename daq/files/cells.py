@@ -62,6 +62,11 @@ def grouped(mark: str) -> str:
 
 
 def to_number(cell: str, mark: str) -> float:
+    if mark == ".":
+        try:
+            return float(cell)
+        except ValueError:
+            pass
     if kind_of(cell) != "number":
         return float("nan")
     if re.match(grouped(mark), cell):
@@ -76,8 +81,9 @@ def decimal_marks(cells: list[str]) -> set[str]:
     """The decimal marks that these numbers prove. "1,234" proves none, as it may be a thousand and more."""
     marks = set()
     for cell in cells:
-        if (last := max(cell.rfind("."), cell.rfind(","))) >= 0:
-            marks |= set() if re.match(grouped("." if cell[last] == "," else ","), cell) else {cell[last]}
+        if (last := max(cell.rfind("."), cell.rfind(","))) >= 0 and cell[last] not in marks:
+            may_group = re.match(grouped("." if cell[last] == "," else ","), cell)
+            marks |= set() if may_group or kind_of(cell) != "number" else {cell[last]}
     return marks
 
 

@@ -35,6 +35,7 @@ def apply_time(
     """`seconds_per_unit` is None for a column that states no unit. `rate_hint` is a rate known from elsewhere."""
     if not timeline.is_even:
         if timeline.step:
+            contents.uneven = True
             contents.tracks = [replace(track, rate_hz=None) for track in contents.tracks]
         contents.no_rate = f"is not evenly sampled, going by {name!r}"
         contents.notes.append(f"The times in {name!r} do not advance evenly, and were not used.")

@@ -16,7 +16,7 @@ from daq.files.units import is_known_unit, split_unit
 # " " stands for any run of blanks. Of two that fit equally well, the earlier wins.
 SEPARATORS = ("\t", ";", "|", ",", " ")
 MAX_COLUMNS = 1024
-VALUES = ("number", "clock")
+VALUES: tuple[Kind, ...] = ("number", "clock")
 
 
 @dataclass(frozen=True)

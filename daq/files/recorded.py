@@ -20,13 +20,15 @@ def folder_runs(folder: Path, options: ReadOptions, kind: SourceKind | None) -> 
     parts, others = list_parts(folder)
     if not parts:
         raise InputError(f"{folder} is a folder with no humwatch recording in it. Name a file, or a data folder.")
-    runs = recorded_runs(parts, options, kind)
+    runs = recorded_runs(parts, options, kind, whole_folder=True)
     if others:
         runs[0].notes.append(f"Left out, as damaged or not humwatch's: {', '.join(others[:10])}.")
     return runs
 
 
-def recorded_runs(parts: list[Part], options: ReadOptions, kind: SourceKind | None) -> list[Run]:
+def recorded_runs(
+    parts: list[Part], options: ReadOptions, kind: SourceKind | None, *, whole_folder: bool = False
+) -> list[Run]:
     """With no `kind`, each stream keeps the source that it was recorded from."""
     groups: list[list[Part]] = []
     for part in parts:
@@ -41,12 +43,31 @@ def recorded_runs(parts: list[Part], options: ReadOptions, kind: SourceKind | No
             groups.append([part])
     if not groups:
         raise InputError(f"{parts[0].path} holds no samples: it was cut short, or rewritten by another program.")
-    newest = parts[-1]
-    growing = newest.ending is None and newest.header.routine_name and is_being_recorded(newest.path.parent)
-    return [_run(group, options, kind, newest if growing else None) for group in groups]
+    newest, numbers = parts[-1].header, {part.header.number for part in parts}
+    is_live = newest.routine_name and parts[-1].ending != "stopped" and is_being_recorded(parts[-1].path.parent)
+    runs = []
+    for group in groups:
+        last = group[-1]
+        cut = [part for part in group if part.ending is None]
+        # A file promises a sequel. If retention did not take that, the writer died or failed between the two.
+        if whole_folder and last.ending == "continued" and (last is parts[-1] or last.header.number + 1 in numbers):
+            cut.append(last)
+        growing = bool(is_live) and group is groups[-1] and last.header.stream == newest.stream
+        cut = [part for part in cut if not (growing and part is last)]
+        notes = [
+            f"The recording was cut short after sample {part.spans[-1][1]}, in {part.path.name}: its writer did not "
+            "stop cleanly, or the file is incomplete. What came after is lost."
+            for part in cut
+        ]
+        if growing:
+            notes.append("This run is still being recorded.")
+        elif last.ending == "continued" and last not in cut:
+            notes.append(f"The run went on after sample {last.spans[-1][1]}, in files that are not here.")
+        runs.append(replace(_run(group, options, kind), notes=notes, cut_short=bool(cut)))
+    return runs
 
 
-def _run(parts: list[Part], options: ReadOptions, kind: SourceKind | None, growing: Part | None) -> Run:
+def _run(parts: list[Part], options: ReadOptions, kind: SourceKind | None) -> Run:
     recorded = parts[0].header.stream
     check_rate(parts[0].path, recorded.rate_hz, options)
     names = [channel.name for channel in recorded.channels]
@@ -71,15 +92,5 @@ def _run(parts: list[Part], options: ReadOptions, kind: SourceKind | None, growi
     for part in parts:
         for span in part.spans:
             add_span(spans, *span)
-    cut = [part for part in parts if part.ending is None and part is not growing]
-    notes = [
-        f"{part.path.name} was cut short after sample {part.spans[-1][1]}: its writer did not stop cleanly, or the "
-        "file is incomplete. What came after is lost."
-        for part in cut
-    ]
-    if parts[-1] is growing:
-        notes.append("This run is still being recorded.")
-    elif parts[-1].ending == "continued":
-        notes.append(f"The run went on after sample {spans[-1][1]}. The rest is in other files, or was not recorded.")
     units = [(channel.unit, 1.0) for channel in stream.channels]
-    return Run(stream, spans, read, "humwatch recording", units, notes, bool(cut), recorded.source)
+    return Run(stream, spans, read, "humwatch recording", units, recorded_source=recorded.source)

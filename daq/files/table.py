@@ -25,6 +25,7 @@ class Block(NamedTuple):
     # Shaped (columns, rows), NaN for an empty cell.
     values: NDArray[np.float64]
     lines: NDArray[np.int64]
+    next_line: int
 
 
 class Table:
@@ -55,7 +56,7 @@ class Table:
                 self._kept[len(self._starts)] = _single(block.values)
             self._starts.append((self.rows, place, line))
             self.rows += len(block.lines)
-            line += text.count("\n")
+            line = block.next_line
             yield block
 
     def read(self, start: int, stop: int) -> NDArray[np.float32]:
@@ -114,13 +115,15 @@ class Table:
         frame = self._plain_numbers(content, separator, names)
         if frame is None:
             frame = self._any_cells(content, separator, first_line)
-        if (surplus := frame[names[-1]].str.strip_chars().fill_null("") != "").any():
+        if frame[names[-1]].count() and (surplus := frame[names[-1]].str.strip_chars().fill_null("") != "").any():
             line = first_line + surplus.arg_true()[0]
             raise InputError(f"{self._path}, line {line}: the row has more cells than the table has columns. Fix it.")
-        wanted = frame.select(str(column.position) for column in self._columns)
-        filled = ~wanted.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
-        values = np.array([series.to_numpy() for series in wanted], np.float64)
-        return Block(values if filled.all() else values[:, filled], first_line + np.flatnonzero(filled))
+        wanted = [frame[str(column.position)] for column in self._columns]
+        values, rows = np.array([series.to_numpy() for series in wanted], np.float64), np.arange(len(frame))
+        if all(series.has_nulls() for series in wanted):
+            rows = np.flatnonzero(np.any([series.is_not_null().to_numpy() for series in wanted], axis=0))
+            values = values[:, rows]
+        return Block(values, first_line + rows, first_line + len(frame))
 
     def _plain_numbers(self, content: bytes, separator: str, names: list[str]) -> pl.DataFrame | None:
         """The quick way, which fails on anything unusual."""

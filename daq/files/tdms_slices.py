@@ -19,7 +19,7 @@ LARGE_CHUNK_BYTES = 4_000_000
 
 class _Piece(NamedTuple):
     first: int
-    count: int
+    values: int
     position: int
     stride: int
     dtype: np.dtype
@@ -34,7 +34,7 @@ def channel_slicer(file: Any, stored: BinaryIO, channel: Any) -> Callable[[int, 
 
     def read(start: int, stop: int) -> NDArray:
         found = [np.empty(0, pieces[0].dtype)]
-        for index in range(bisect_right(pieces, start, key=lambda piece: piece.first + piece.count), len(pieces)):
+        for index in range(bisect_right(pieces, start, key=lambda piece: piece.first + piece.values), len(pieces)):
             first, count, position, stride, dtype = pieces[index]
             if first >= stop:
                 break
@@ -81,4 +81,4 @@ def _pieces(segments: list[Any], path: str) -> list[_Piece]:
             position = segment.data_position + chunk * sum(stored.data_size for stored in objects) + offset
             pieces.append(_Piece(first, count, position, dtype.itemsize, dtype))
             first += count
-    return [piece for piece in pieces if piece.count]
+    return [piece for piece in pieces if piece.values]

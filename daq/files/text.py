@@ -93,7 +93,7 @@ def _kind(column: Column, first: bool, options: ReadOptions) -> str:
 def _scan(path: Path, table: Table, signals: int, axis: Column | None) -> tuple[np.ndarray, Timeline]:
     filled, timeline = np.zeros(signals, np.bool_), Timeline()
     last, days = np.nan, 0.0
-    for values, lines in table.scan():
+    for values, lines, _ in table.scan():
         filled |= ~np.isnan(values[:signals]).all(axis=1)
         if axis is None or not len(lines) or timeline.bad_row is not None:
             continue

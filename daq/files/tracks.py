@@ -1,6 +1,7 @@
 """Turns the tracks of another program's file into one run: which channels, at what rate, in what units."""
 
 import hashlib
+import logging
 import math
 from bisect import bisect_right
 from collections import Counter
@@ -26,6 +27,8 @@ VALUES_PER_READ = 1 << 20
 RATE_REFINEMENT = 0.01
 MAX_START_DIFFERENCE_SECONDS = 0.01
 MAX_RATE_HZ = 1e13
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ class Contents:
     cut_short: bool = False
     simulated: bool = False
     jitter_seconds: float | None = None
+    uneven: bool = False
     # Why there is no rate, if there is more to say than that none is stated.
     no_rate: str = "states no sample rate"
     # The magnitude at which the file's number format saturates.
@@ -91,6 +95,8 @@ def foreign_run(path: Path, contents: Contents, options: ReadOptions, kind: Sour
     rows = _choose(path, every, options, notes)
     tracks = [every[row] for row in rows]
     rate = _common_rate(path, tracks, options, contents.no_rate)
+    if contents.uneven:
+        log.warning("%s is not evenly sampled. Its times are ignored, so any holes in it go unseen.", path)
     samples = _common_length(path, tracks, rate, notes)
     channels, factors = _channels(tracks, options.sensitivity_mv_per_g)
     spans = contents.spans or []

@@ -3,7 +3,8 @@
 import logging
 import os
 import zlib
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -13,7 +14,8 @@ from daq.recording.format import BLOCK_HEAD, BLOCK_MARK, LEAD_IN, Ending, Header
 from daq.recording.pieces import Span, add_span
 from daq.stream import Chunk, Stream
 
-SEARCH_BYTES = 1 << 20
+SEARCH_BYTES = 1 << 16
+BLOCKS_PER_WAYPOINT = 64
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +29,8 @@ class Part:
     header: Header
     spans: list[Span]
     ending: Ending | None
+    # The first sample and the byte position of some blocks, where a scan has found them. They shorten a seek.
+    waypoints: Sequence[tuple[int, int]] = ()
 
     @property
     def time_span(self) -> tuple[float, float]:
@@ -60,7 +64,9 @@ def scan(path: Path) -> Part | None:
     spans: list[Span] = []
     for block in blocks:
         add_span(spans, block.first_sample, block.first_sample + block.samples)
-    return Part(path, size, header, spans, ending)
+    lead = format.block_lead_bytes(header.stream) + BLOCK_HEAD.size
+    waypoints = [(block.first_sample, block.position - lead) for block in blocks[::BLOCKS_PER_WAYPOINT]]
+    return Part(path, size, header, spans, ending, waypoints)
 
 
 def read_part(part: Part, first: int, end: int) -> Iterator[Chunk]:
@@ -73,6 +79,8 @@ def read_part(part: Part, first: int, end: int) -> Iterator[Chunk]:
         return
     with file:
         format.read_header(file)
+        if passed := bisect_right(part.waypoints, first, key=lambda waypoint: waypoint[0]):
+            file.seek(part.waypoints[passed - 1][1])
         for block in _blocks(file, stream, part.size):
             if block.first_sample >= end:
                 return

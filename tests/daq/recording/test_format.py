@@ -103,6 +103,15 @@ def test_a_damaged_block_is_a_gap(recording, tmp_path, caplog):
     assert "100 samples are lost" in caplog.text
 
 
+def test_a_seek_deep_into_a_file_lands_on_its_window(tmp_path, new_stream, chunks):
+    write_recording(tmp_path / "long.tdms", chunks(new_stream(), 0, 15_000))
+    source = FileSource(tmp_path / "long.tdms")
+    for window in (140, 128, 127, 0):
+        source.seek(window + 0.5)
+        assert source.read().data[1, 0] == window * 100
+    source.close()
+
+
 def test_options_apply_to_a_recording(recording):
     windows = list(read_windows(recording, ReadOptions(channels=("n",), window_seconds=0.64, mains_hz=50)))
     assert (windows[1].data.tolist(), windows[1].stream.mains_hz) == ([list(range(64, 128))], 50)

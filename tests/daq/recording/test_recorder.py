@@ -216,6 +216,14 @@ def test_a_killed_run_keeps_its_windows_and_is_reported(tmp_path):
     assert counters(tmp_path)[:320] == list(range(320))
 
 
+def test_a_run_that_dies_between_two_files_is_reported(tmp_path, new_stream, chunks):
+    record(tmp_path, SMALL, chunks(new_stream(), 0, 500))
+    first, _, last = sorted(tmp_path.glob("*.tdms"))
+    last.unlink()
+    assert describe(tmp_path)["cut_short"]
+    assert not describe(first)["cut_short"]
+
+
 def test_an_excerpt_replays_to_the_same_windows(tmp_path, new_stream, chunks):
     first = new_stream()
     second = new_stream(first.time_of(1000))
