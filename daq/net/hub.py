@@ -123,8 +123,8 @@ class Hub:
     def serve(self, timeout: float, also: Iterable[zmq.Socket[bytes]] = ()) -> list[zmq.Socket[bytes]]:
         """Wait for anything to arrive, deal with what is ours, and return those of `also` that are readable."""
         wake = self._wake_in.fileno()
-        watched = [(each, zmq.POLLIN) for each in (wake, self._socket, *also)]
-        ready = dict(zmq.zmq_poll(watched, round(max(timeout, 0) * 1000)))
+        watched: list[Any] = [(each, zmq.POLLIN) for each in (wake, self._socket, *also)]
+        ready: dict[Any, int] = dict(zmq.zmq_poll(watched, round(max(timeout, 0) * 1000)))
         if ready.pop(wake, None):
             self._wake_in.recv(4096)
         while not self._calls.empty():

@@ -9,7 +9,7 @@ import zmq
 from zmq import auth
 
 from daq.errors import InputError
-from daq.net.sockets import is_loopback
+from daq.net.sockets import is_loopback, new_socket
 
 OWN_NAME = "own"
 ALLOWED_FOLDER = "allowed"
@@ -80,7 +80,7 @@ def _load(path: Path) -> tuple[bytes, bytes | None]:
     try:
         public, secret = auth.load_certificate(path)
         # Setting a key is ZeroMQ's own check of its length and encoding.
-        with zmq.Context.instance().socket(zmq.DEALER) as probe:
+        with new_socket(zmq.Context.instance(), zmq.DEALER) as probe:
             probe.curve_publickey = public
     except (OSError, ValueError, zmq.ZMQError):
         raise InputError(f"{path} is missing or is not a key. Make keys with: humwatch keys new FOLDER") from None

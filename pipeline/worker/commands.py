@@ -98,7 +98,7 @@ class Commands:
             raise InputError("The worker is still starting. Try again in a moment.")
         if name is None and len(self._assets) == 1:
             return next(iter(self._assets.values()))
-        if name not in self._assets:
+        if name is None or name not in self._assets:
             raise InputError(f"Name one of the assets with --asset: {', '.join(self._assets)}.")
         return self._assets[name]
 

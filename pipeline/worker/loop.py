@@ -64,8 +64,10 @@ class Worker:
             while any(asset.jobs for asset in self._assets.values()) and time.monotonic() < deadline:
                 self._hub.serve(HOUSEKEEPING_SECONDS)
         finally:
-            for part in (*self._lanes.values(), *self._assets.values()):
-                part.close()
+            for lane in self._lanes.values():
+                lane.close()
+            for asset in self._assets.values():
+                asset.close()
             self._hub.publish(Message("stopped"))
 
     def status(self) -> dict[str, Any]:

@@ -47,7 +47,7 @@ class ReplayRoster:
         return [model for model in self._models.values() if model is not None]
 
     def brief(self, window: Window | None) -> Briefing:
-        recorded = window and self._history.recorded(window.stream.run_id, window.index)
+        recorded = self._history.recorded(window.stream.run_id, window.index) if window else None
         if self._afresh is not None:
             return replace(self._afresh.brief(window), recorded=recorded)
         if recorded is not None:
