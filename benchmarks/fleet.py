@@ -1,0 +1,102 @@
+"""One worker and many tri-axial assets, in real time. The target is that no window is skipped.
+
+The acquisition hosts are real loops and sockets in this process, playing prepared signal, so they take a little
+of the same two cores.
+"""
+
+import argparse
+import itertools
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.report import met, print_table
+from benchmarks.running import bench_models, core_share, monitor, process_of, wait_for
+from daq.acquisition.loop import Acquisition
+from daq.lifeline import Lifeline
+from daq.net.hub import Hub
+from daq.stream import Chunk, Stream, Window, new_run_id
+from daq.windowing import windows_of
+from humwatch.settings import load_settings
+from sim.dataset import labelled_runs
+
+QUICK = ("vmd-mlp", "spectral", "baseline")
+EVERY = (*QUICK, "ceemdan-dpc")
+# Assets with the quick methods alone, and assets with `ceemdan-dpc` as well.
+FLEETS = ((64, 0), (0, 5), (59, 5))
+
+
+class Prepared:
+    def __init__(self, windows: list[Window]) -> None:
+        self._windows = windows
+
+    def open(self) -> Stream:
+        self._stream, self._count = replace(self._windows[0].stream, run_id=new_run_id()), itertools.count()
+        return self._stream
+
+    def read(self) -> Chunk:
+        index = next(self._count)
+        return Chunk(self._stream, index * self._stream.window_samples, self._windows[index % len(self._windows)].data)
+
+    def close(self) -> None:
+        pass
+
+
+def watch(quick: int, full: int, models: dict[str, Path], signals: list[list[Window]], seconds: int) -> tuple[str, ...]:
+    results: list[dict[str, Any]] = []
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
+        fleet, data = Path(scratch, "fleet.toml"), Path(scratch, "data")
+        entries = []
+        for number in range(quick + full):
+            hub, lifeline = stack.enter_context(closing(Hub())), Lifeline()
+            source = Prepared(signals[number % len(signals)])
+            host = threading.Thread(target=Acquisition(source, hub, lifeline, speed=1, live=True, seconds=seconds).run)
+            host.start()
+            stack.callback(host.join)
+            stack.callback(lifeline.stop.set)
+            paths = [str(models[method]) for method in (EVERY if number < full else QUICK)]
+            entries.append(f'[[assets]]\nname = "T{number}"\nconnect = "{hub.address}"\nmodels = {paths}\n')
+        fleet.write_text("".join(entries))
+        expected = seconds * (quick * len(QUICK) + full * len(EVERY))
+        with monitor(["worker", "--fleet", fleet, "--data", data], results.append) as running:
+            wait_for(lambda: results, running)
+            worker = process_of(data, "worker")
+            share, memory = core_share(worker, seconds - 3), worker.memory_info().rss
+            wait_for(lambda: len(results) >= expected, running)
+    skipped = sum(result["reason"] == "skipped" for result in results)
+    slow = np.percentile([result["latency_ms"] for result in results], 99)
+    assets = f"{quick + full}, {full} of them with `ceemdan-dpc`"
+    return (
+        assets,
+        f"{skipped} of {expected:,}",
+        f"{slow:.0f} ms",
+        f"{share:.2f}",
+        f"{memory / 1e6:.0f} MB",
+        met(not skipped),
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=int, default=60)
+    seconds, bench = parser.parse_args().seconds, load_settings("bench")
+    runs = labelled_runs(bench.acquisition, bench.simulator, runs=1, windows=10, seed=1)
+    signals = [list(windows_of(run.chunks())) for run in runs]
+
+    def rows() -> Iterator[tuple[str, ...]]:
+        with tempfile.TemporaryDirectory() as folder:
+            models = bench_models(Path(folder), EVERY)
+            for quick, full in FLEETS:
+                yield watch(quick, full, models, signals, seconds)
+
+    print_table(("Assets", "Results skipped", "Latency, 99th percentile", "Cores", "Memory", ""), rows())
+
+
+if __name__ == "__main__":
+    main()
