@@ -18,6 +18,8 @@ COMMAND_MODULES: tuple[str, ...] = (
     "export",
     "simulate",
     "train",
+    "evaluate",
+    "baseline",
     "doctor",
     "init",
 )

@@ -7,8 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from humwatch.cli.options import Channels, Json, Mains, Rate, WindowSeconds, read_options
+from humwatch.cli.scale import Scheduler
 
 if TYPE_CHECKING:
+    from daq.files.options import ReadOptions
+    from pipeline.learning.examples import Report
+    from pipeline.learning.table import FeatureTable
     from pipeline.methods.settings import TrainingSettings
     from pipeline.model import Model
 
@@ -55,6 +59,28 @@ def training_settings(engine: str, channels: tuple[str, ...], changes: list[str]
         ) from None
 
 
+def measure_manifest(
+    manifest: Path,
+    options: "ReadOptions",
+    method: str,
+    healthy: str | None,
+    settings: "TrainingSettings",
+    scheduler: str | None,
+    report: "Report",
+) -> "FeatureTable":
+    from humwatch.workers.choice import joblib_workers
+    from pipeline.learning import training
+    from pipeline.learning.examples import examples_of
+    from pipeline.learning.manifest import read_manifest
+
+    entries = read_manifest(manifest)
+    classes = training.check_labels([entry.label for entry in entries], method, healthy, settings)
+    if classes.healthy is None:
+        log.warning("No class is named healthy, so every class reads as a fault. Name one with --healthy.")
+    with joblib_workers(scheduler, mostly_python=settings.engine == "reference"):
+        return training.measure(examples_of(entries, options, report), method, settings=settings, report=report)
+
+
 @commands.command()
 def train(
     manifest: Manifest,
@@ -67,6 +93,7 @@ def train(
     channels: Channels = None,
     window: WindowSeconds = None,
     mains: Mains = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Train a model on labelled recordings, and score it on held-out runs."""
@@ -74,23 +101,17 @@ def train(
 
     from humwatch.cli.progress import progress_display
     from pipeline.learning import training
-    from pipeline.learning.examples import examples_of
-    from pipeline.learning.manifest import read_manifest
 
     options = read_options(rate, channels, window, mains)
     settings = training_settings(engine, options.channels, changes)
-    entries = read_manifest(manifest)
-    training.check_labels([entry.label for entry in entries], method, healthy, settings)
     older = _model_at(output)
     with progress_display() as report:
-        examples = examples_of(entries, options, report)
-        model = training.train(examples, method, healthy=healthy, settings=settings, report=report)
+        table = measure_manifest(manifest, options, method, healthy, settings, scheduler, report)
+        model = training.fit_model(table, method, healthy=healthy, report=report)
     if older is not None and older.id != model.id:
         older.save(kept := output.with_stem(f"{output.stem}.{older.id}"))
         log.info("The model that was at %s is kept as %s.", output, kept)
     model.save(output)
-    if model.info.healthy is None:
-        log.warning("No class is named healthy, so every class reads as a fault. Name one with --healthy.")
     if as_json:
         print(json.dumps({"path": str(output), "id": model.id} | model.info.model_dump(mode="json")))
     else:

@@ -61,7 +61,15 @@ def score_of(table: FeatureTable, method: str, *, healthy: str | None = None, re
     return validate(table, classes, methods_named(method), report or unreported)
 
 
-def fit_model(table: FeatureTable, method: str, *, healthy: str | None = None, report: Report | None = None) -> Model:
+def fit_model(
+    table: FeatureTable,
+    method: str,
+    *,
+    healthy: str | None = None,
+    report: Report | None = None,
+    score: Score | None = None,
+) -> Model:
+    """`score` saves validating again, if `score_of` has been called on the same table."""
     classes = check_labels(table.labels, method, healthy, table.recipe.settings)
     if method == "baseline":
         data = table.labelled("baseline", classes)
@@ -69,7 +77,7 @@ def fit_model(table: FeatureTable, method: str, *, healthy: str | None = None, r
         arrays = baseline.fit(data.features, data.runs, table.recipe)
         chosen, score, names = methods_named(method)[0], None, classes.names[classes.healthy_position :][:1]
     else:
-        score = score_of(table, method, healthy=healthy, report=report)
+        score = score or score_of(table, method, healthy=healthy, report=report)
         chosen, names = methods_named(score.chosen_method)[0], classes.names
         data = table.labelled(chosen, classes)
         arrays = CLASSIFIERS[chosen].fit(data, table.recipe) | fit_novelty(chosen, data, table.recipe)

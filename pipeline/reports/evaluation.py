@@ -1,0 +1,128 @@
+"""The report of an evaluation, as a page and as lines for a terminal."""
+
+from pipeline.learning.score import Score, Share, percent
+from pipeline.model import Model, ModelInfo
+from pipeline.model_binding import describe_unit
+from pipeline.reports.page import SIMULATED, Grid, Page, Picture, Section, Tiles
+
+NOT_VALIDATED = (
+    "NOT VALIDATED. A class can be tested only if it has two runs or more. Record each again on another day or after "
+    "remounting the sensor, and give those files another run."
+)
+MOST_RUNS_DRAWN = 30
+
+
+def summary_rows(score: Score) -> list[tuple[str, str]]:
+    """Every figure that this score has, with its name."""
+    method = score.method if score.method == score.chosen_method else f"auto, which chooses {score.chosen_method}"
+    rows = [
+        ("Method", method),
+        ("Data", f"{score.windows:,} windows in {score.runs} runs, {len(score.classes)} classes"),
+    ]
+    if score.gated:
+        rows.append(("Kept out by the gate", ", ".join(f"{count} {reason}" for reason, count in score.gated.items())))
+    if score.accuracy is not None:
+        rows.append(("Accuracy, runs held out", f"{percent(score.accuracy)} ({_interval(score)})"))
+    shares = {
+        "Accuracy, random split as in the papers": score.random_split_accuracy,
+        "Average accuracy (VMD paper, Eq. 11)": score.average_accuracy,
+        "Macro precision": score.macro_precision,
+        "Macro recall": score.macro_recall,
+    }
+    rows += [(name, percent(share)) for name, share in shares.items() if share is not None]
+    rows += [(name, str(share)) for name, share in _verdict_shares(score).items()]
+    errors = {"Mean error of the named class": score.class_error, "RMS error of the severity": score.severity_error}
+    rows += [(name, f"{size:.2f} {score.severity_unit}".strip()) for name, size in errors.items() if size is not None]
+    if len(score.accuracy_by_method) > 1:
+        rows.append(
+            ("Each method alone", ", ".join(f"{name} {percent(its)}" for name, its in score.accuracy_by_method.items()))
+        )
+    return rows
+
+
+def evaluation_page(score: Score, model: Model, source: str) -> Page:
+    """`model` is the one that training on all the data gives, and `source` names the data."""
+    from pipeline.reports.figures import draw_map, picture
+
+    sections = [Section("", [_headline(score)])]
+    if score.confusion is not None:
+        sections.append(Section("Held-out runs", [_procedure(score), *_held_out_pictures(score, score.confusion)]))
+    sections.append(Section("All figures", [Grid((), summary_rows(score))]))
+    if "training_points" in model.arrays:
+        points, classes = model.arrays["training_points"], model.arrays["training_classes"]
+        caption = f"The windows as {model.method} sees them. It was fitted to these same windows, so the map flatters."
+        drawn = picture(caption, lambda figure: draw_map(figure.subplots(), points, classes, model.info.classes))
+        sections.append(Section("Map of the classes", [drawn]))
+    sections.append(Section("Signal and settings", [Grid((), _provenance(model.info))]))
+    warnings = [SIMULATED] * score.simulated + [NOT_VALIDATED] * (not score.validated)
+    return Page(f"Evaluation of {score.method}", source, warnings, sections)
+
+
+def _interval(score: Score) -> str:
+    return "95% interval " + " to ".join(map(percent, score.accuracy_interval or ()))
+
+
+def _verdict_shares(score: Score) -> dict[str, Share]:
+    shares = {
+        "Healthy false alarms": score.healthy_false_alarms,
+        "Faults called healthy": score.faults_called_healthy,
+        "Outside the baseline" if score.method == "baseline" else "Rejected as unknown": score.rejected,
+    }
+    return {name: share for name, share in shares.items() if share is not None and share.of}
+
+
+def _headline(score: Score) -> Tiles:
+    held_out = (
+        ("not validated", "no run to hold out")
+        if score.accuracy is None
+        else (percent(score.accuracy), _interval(score))
+    )
+    tiles = [("Runs held out", *held_out)]
+    if score.random_split_accuracy is not None:
+        tiles.append(("Random split", percent(score.random_split_accuracy), "as in the papers; it flatters"))
+    shares = _verdict_shares(score).items()
+    return Tiles(tiles + [(name, percent(its.share), f"{its.count} of {its.of} windows") for name, its in shares])
+
+
+def _procedure(score: Score) -> str:
+    text = (
+        f"Whole runs were held out in {score.folds} folds, and every scale, projection and limit was fitted without "
+        "them. Accuracy takes each window's best class, before any rejection."
+    )
+    if score.method == "auto":
+        text += f" The method too was chosen anew inside each fold: {', '.join(score.method_by_fold)}."
+    return text
+
+
+def _held_out_pictures(score: Score, confusion: list[list[int]]) -> list[Picture]:
+    from pipeline.reports.figures import draw_confusion, draw_shares, picture
+
+    def bars(caption: str, shares: dict[str, float]) -> Picture:
+        return picture(caption, lambda figure: draw_shares(figure.subplots(), shares), (7, 0.5 + 0.28 * len(shares)))
+
+    side = min(2.4 + 0.3 * len(confusion), 9)
+    caption = "Windows by true class and by the class that was named. Errors are orange."
+    pictures = [
+        picture(caption, lambda figure: draw_confusion(figure.subplots(), confusion, score.classes), (side + 0.5, side))
+    ]
+    by_run = score.accuracy_by_run
+    if len(by_run) <= MOST_RUNS_DRAWN:
+        pictures.append(bars("Accuracy on each run while it was held out.", by_run))
+    else:
+        worst = sorted(by_run.items(), key=lambda item: item[1])[:MOST_RUNS_DRAWN]
+        pictures.append(bars(f"Accuracy on the worst {MOST_RUNS_DRAWN} of {len(by_run)} runs.", dict(worst)))
+    if len(score.accuracy_by_method) > 1:
+        pictures.append(bars("Accuracy of each method alone, on the same folds.", score.accuracy_by_method))
+    return pictures
+
+
+def _provenance(info: ModelInfo) -> list[tuple[str, str]]:
+    channels = (f"{name} ({describe_unit(unit)})" for name, unit in zip(info.channel_names, info.units, strict=True))
+    own = getattr(info.settings, info.method.replace("-", "_"), info.settings.spectral)
+    return [
+        ("Signal", f"{info.rate_hz:g} S/s, windows of {info.window_seconds:g} s"),
+        ("Mains", f"{info.mains_hz:g} Hz" if info.mains_hz else "not stated"),
+        ("Channels", ", ".join([*channels, *info.operating])),
+        ("Healthy class", info.healthy or "none, so every class reads as a fault"),
+        ("Settings", ", ".join([f"engine={info.engine}", f"seed={info.settings.seed}", *(f"{k}={v}" for k, v in own)])),
+    ]

@@ -1,0 +1,90 @@
+"""Plots for reports, in one style and in colours that colour-blind readers can tell apart."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from itertools import cycle
+
+import matplotlib
+import numpy as np
+from cycler import cycler
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+from numpy.typing import ArrayLike
+
+from pipeline.features.signals import Floats
+from pipeline.learning.score import percent
+from pipeline.methods.interface import Integers
+from pipeline.reports.page import Picture
+
+# Okabe and Ito's palette.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000")
+MARKERS = "os^Dv"
+MOST_CLASSES_NUMBERED, LONGEST_LABEL = 25, 24
+STYLE = {
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "legend.frameon": False,
+    # Labels are users' text, in which a dollar sign is a dollar sign.
+    "text.parse_math": False,
+    "svg.hashsalt": "humwatch",
+}
+
+
+def picture(caption: str, draw: Callable[[Figure], object], inches: tuple[float, float] = (9, 3.6)) -> Picture:
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(inches, layout="constrained")
+        draw(figure)
+        figure.savefig(content := io.BytesIO(), format="svg", dpi=150, metadata={"Date": None})
+    return Picture(f"data:image/svg+xml;base64,{base64.b64encode(content.getvalue()).decode()}", caption)
+
+
+def draw_confusion(axes: Axes, counts: ArrayLike, classes: Sequence[str]) -> None:
+    """Right answers in blue and errors in orange, each shaded by its share of the true class."""
+    counts, names = np.asarray(counts), _shortened(classes)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    shades = np.where(counts > 0, 0.15 + 0.7 * shares, 0)
+    diagonal = np.eye(len(counts), dtype=bool)
+    colours = np.where(
+        diagonal[..., None], matplotlib.colormaps["Blues"](shades), matplotlib.colormaps["Oranges"](shades)
+    )
+    axes.imshow(np.where((counts > 0)[..., None], colours, 0.97), interpolation="none")
+    if len(counts) <= MOST_CLASSES_NUMBERED:
+        slanted = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if max(map(len, names)) > 4 else {}
+        axes.set_xticks(range(len(names)), names, **slanted)
+        axes.set_yticks(range(len(names)), names)
+        for true, named in np.argwhere(counts):
+            ink = "white" if shades[true, named] > 0.55 else "black"
+            axes.text(named, true, counts[true, named], ha="center", va="center", color=ink)
+    axes.set(xlabel="Named", ylabel="True")
+    axes.spines[:].set_visible(False)
+
+
+def draw_shares(axes: Axes, shares: Mapping[str, float]) -> None:
+    places = range(len(shares))
+    bars = axes.barh(places, list(shares.values()), height=0.65)
+    axes.bar_label(bars, [percent(share) for share in shares.values()], padding=3)
+    axes.set_yticks(places, _shortened(list(shares)))
+    axes.set(xlim=(0, 1.12), xticks=np.linspace(0, 1, 5), ylim=(len(shares) - 0.4, -0.6))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+
+
+def draw_map(axes: Axes, points: Floats, classes: Integers, names: Sequence[str]) -> None:
+    """The first two components, or the only one against the class."""
+    heights = points[:, 1] if points.shape[1] > 1 else classes
+    marks = [
+        axes.scatter(points[classes == one, 0], heights[classes == one], 14, marker=marker, alpha=0.7, rasterized=True)
+        for one, marker in zip(range(len(names)), cycle(MARKERS))
+    ]
+    axes.set(xlabel="Component 1", ylabel="Component 2" if points.shape[1] > 1 else "Class")
+    if len(names) <= MOST_CLASSES_NUMBERED:
+        axes.legend(marks, _shortened(names), loc="center left", bbox_to_anchor=(1, 0.5), ncols=1 + len(names) // 14)
+
+
+def _shortened(names: Sequence[str]) -> list[str]:
+    return [name if len(name) <= LONGEST_LABEL else f"\u2026{name[1 - LONGEST_LABEL :]}" for name in names]
