@@ -18,7 +18,7 @@ DISTANCE_MARGIN = 1.3
 # The ratio of the nearest distance to the next: its limit goes this much of the way on towards 1.
 RATIO_MARGIN, LEAST_RATIO_LIMIT = 0.2, 0.7
 # An amount of fault may lie this many steps from the class that was named.
-REACH = 0.75
+REACH = 0.6
 # The true path between two amounts is curved. At its middle it may stray this share of the step from a straight line.
 BOW = 0.25
 

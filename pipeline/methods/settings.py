@@ -18,6 +18,8 @@ class VmdMlpSettings(Table):
     # "harmonics" starts the modes at 2f, 4f, 6f ... where the mains frequency is known.
     start: Literal["harmonics", "even"] = "harmonics"
     log_features: bool = False
+    # Before PCA. "relative" counts energies in their common mean and kurtoses in theirs, so no unit matters.
+    scaling: Literal["relative", "z-score"] = "relative"
     # 0 leaves PCA out.
     components: int = Field(3, ge=0)
     hidden_units: int = Field(8, ge=1, le=256)

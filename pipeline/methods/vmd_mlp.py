@@ -6,11 +6,13 @@ import numpy as np
 
 from pipeline.engines import engine_named
 from pipeline.features.signals import Floats, Signals
-from pipeline.features.statistics import energy, kurtosis, log
+from pipeline.features.statistics import TINY, energy, kurtosis, log
 from pipeline.methods.interface import Arrays, Integers, Labelled, Measurement, Prediction, Recipe
 from pipeline.methods.linear import evenly, fit_pca, spread_of, training_map
 from pipeline.methods.settings import VmdMlpSettings
 
+# Energy and kurtosis.
+KINDS = 2
 MAX_NETWORK_ROWS = 10_000
 WEIGHT_DECAY = 1e-2
 TRAINING_STEPS = 300
@@ -47,7 +49,7 @@ def measure(signals: Signals, recipe: Recipe) -> Measurement:
 
 
 def feature_count(recipe: Recipe) -> int:
-    return 2 * len(recipe.units) * recipe.settings.vmd_mlp.modes
+    return KINDS * len(recipe.units) * recipe.settings.vmd_mlp.modes
 
 
 def comparable(features: Floats, recipe: Recipe) -> Floats:
@@ -57,10 +59,7 @@ def comparable(features: Floats, recipe: Recipe) -> Floats:
 def fit(data: Labelled, recipe: Recipe) -> Arrays:
     settings = recipe.settings.vmd_mlp
     inputs = log(data.features) if settings.log_features else data.features
-    if settings.components:
-        mean, projection, kept = fit_pca(inputs, settings.components, standardise=True)
-    else:
-        mean, projection, kept = inputs.mean(axis=0), np.diag(1 / spread_of(inputs)), 1.0
+    mean, projection, kept = fit_projection(inputs, KINDS, settings)
     points = (inputs - mean) @ projection
     rows = evenly(len(points), MAX_NETWORK_ROWS)
     network = fit_network(points[rows], data.classes[rows], settings, recipe.settings.seed)
@@ -72,6 +71,21 @@ def predict(arrays: Arrays, features: Floats, recipe: Recipe) -> Prediction:
     inputs = log(features) if recipe.settings.vmd_mlp.log_features else features
     points = (inputs - arrays["mean"]) @ arrays["projection"]
     return Prediction(run_network(arrays, points), points)
+
+
+def fit_projection(inputs: Floats, kinds: int, settings: VmdMlpSettings) -> tuple[Floats, Floats, float]:
+    """Scaling and PCA, returned as by `fit_pca`. The columns hold all of one kind of feature, then all of the next.
+
+    A steady tone's kurtosis hardly moves with a fault. A z-score would lift its noise to the weight of an energy.
+    """
+    if not settings.components:
+        return inputs.mean(axis=0), np.diag(1 / spread_of(inputs)), 1.0
+    unit = np.ones(inputs.shape[1])
+    if not settings.log_features:
+        means = np.abs(inputs).reshape(len(inputs), kinds, -1).mean(axis=(0, 2))
+        unit = np.repeat(np.maximum(means, TINY), inputs.shape[1] // kinds)
+    _, projection, kept = fit_pca(inputs / unit, settings.components, standardise=settings.scaling == "z-score")
+    return inputs.mean(axis=0), projection / unit[:, None], kept
 
 
 def fit_network(points: Floats, classes: Integers, settings: VmdMlpSettings, seed: int) -> Arrays:

@@ -1,5 +1,7 @@
 """The report of an evaluation, as a page and as lines for a terminal."""
 
+from collections import Counter
+
 from pipeline.learning.score import Score, Share, percent
 from pipeline.model import Model, ModelInfo
 from pipeline.model_binding import describe_unit
@@ -66,7 +68,7 @@ def _verdict_shares(score: Score) -> dict[str, Share]:
     shares = {
         "Healthy false alarms": score.healthy_false_alarms,
         "Faults called healthy": score.faults_called_healthy,
-        "Outside the baseline" if score.method == "baseline" else "Rejected as unknown": score.rejected,
+        "Outside baseline" if score.method == "baseline" else "Called unknown": score.rejected,
     }
     return {name: share for name, share in shares.items() if share is not None and share.of}
 
@@ -79,7 +81,9 @@ def _headline(score: Score) -> Tiles:
     )
     tiles = [("Runs held out", *held_out)]
     if score.random_split_accuracy is not None:
-        tiles.append(("Random split", percent(score.random_split_accuracy), "as in the papers; it flatters"))
+        tiles.append(
+            ("Random split", percent(score.random_split_accuracy), "as in the papers, with each run on both sides")
+        )
     shares = _verdict_shares(score).items()
     return Tiles(tiles + [(name, percent(its.share), f"{its.count} of {its.of} windows") for name, its in shares])
 
@@ -90,7 +94,8 @@ def _procedure(score: Score) -> str:
         "them. Accuracy takes each window's best class, before any rejection."
     )
     if score.method == "auto":
-        text += f" The method too was chosen anew inside each fold: {', '.join(score.method_by_fold)}."
+        choices = ", ".join(f"{name} in {count}" for name, count in Counter(score.method_by_fold).items())
+        text += f" The method too was chosen anew inside each fold: {choices}."
     return text
 
 
