@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 from pydantic import Field, FiniteFloat
 
@@ -31,6 +31,17 @@ STATUS_SECONDS = 0.25
 CONSOLE_WAIT_SECONDS = 20.0
 
 
+class Watcher(Protocol):
+    """Acts on the signal inside this process, as a bench campaign does."""
+
+    def begin(self, stream: Stream) -> None: ...
+
+    def take(self, chunk: Chunk) -> None: ...
+
+    def attend(self, device_trouble: str | None) -> None:
+        """Called at every turn of the loop, whether or not a chunk came."""
+
+
 class Acquisition:
     """Runs until told to stop.
 
@@ -53,7 +64,9 @@ class Acquisition:
         await_console: bool = False,
         open_recorder: "Callable[[Stream], Recorder | None]" = lambda stream: None,
         more_status: Callable[[], dict[str, Any]] = dict,
+        watcher: Watcher | None = None,
     ) -> None:
+        self._watcher = watcher
         self._source, self._hub, self._lifeline, self._live = source, hub, lifeline, live
         self._preview, self._open_recorder, self._more_status = preview, open_recorder, more_status
         self._limit_seconds = math.inf if seconds is None else seconds
@@ -86,6 +99,8 @@ class Acquisition:
             if (recorder := self._open_recorder(self._stream)) is not None:
                 self._recorder = recorder
                 stack.callback(recorder.close)
+            if self._watcher is not None:
+                self._watcher.begin(self._stream)
             if self._start_seconds:
                 self.seek(self._start_seconds)
             self._lifeline.beat(started=True)
@@ -207,6 +222,8 @@ class Acquisition:
         chunk = self._within_limit(chunk)
         if self._recorder is not None:
             self._recorder.write(chunk)
+        if self._watcher is not None:
+            self._watcher.take(chunk)
         previous, self._previous, self._stream = self._previous, chunk, chunk.stream
         if previous and previous.stream == chunk.stream and (lost := chunk.first_sample - previous.end_sample):
             self._gaps, self._lost_samples = self._gaps + 1, self._lost_samples + lost
@@ -232,6 +249,8 @@ class Acquisition:
         return chunk
 
     def _attend(self, wait: float) -> None:
+        if self._watcher is not None:
+            self._watcher.attend(self._hardware.trouble if self._hardware else None)
         ended = self._state() == "ended"
         if time.monotonic() >= self._status_due or ended != self._lifeline.news.get("ended", False):
             self._publish_status()

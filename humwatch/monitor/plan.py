@@ -21,6 +21,16 @@ class Replay(BaseModel):
     start_seconds: float = 0.0
 
 
+class Bench(BaseModel):
+    # The settings as the user named them, for the command that starts `run` with the new model.
+    settings_name: str
+    simulate: bool = False
+    # The simulated rig's board, or "hand". None follows the settings.
+    board: str | None = None
+    # A simulated operator gives every answer.
+    unattended: bool = False
+
+
 class Plan(BaseModel):
     model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
 
@@ -29,6 +39,7 @@ class Plan(BaseModel):
     storage: Path
     settings: Settings | None = None
     replay: Replay | None = None
+    bench: Bench | None = None
     models: tuple[Path, ...] = ()
     network: NetworkSettings = NetworkSettings()
     # Acquisition's address, for a worker that does not share its folder.

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from daq.atomic import write_atomically
 from daq.errors import HumwatchError
@@ -88,6 +89,8 @@ class Supervisor:
         process.listen()
         if process.news.get("started"):
             post.has_worked = True
+        if "model" in process.news:
+            self._give_worker(Path(process.news["model"]))
         if process.news.get("ended") and not self._holds:
             self.windows += process.news["windows"]
             self.signal_ended = True
@@ -96,6 +99,15 @@ class Supervisor:
             process.kill()
             post.process = None
             self._replace(post, process, "stopped" if exited else "hung")
+
+    def _give_worker(self, model: Path) -> None:
+        """A bench campaign has trained this model, and the worker starts again with it."""
+        post = self._posts["worker"]
+        if post.plan.models != (model,):
+            post.plan = post.plan.model_copy(update={"models": (model,)})
+            if post.process is not None:
+                post.process.stop()
+                post.process = None
 
     def _replace(self, post: _Post, dead: Process, how: str) -> None:
         worked, error = bool(dead.news.get("started")), dead.news.get("error")

@@ -1,0 +1,210 @@
+"""The only way to a relay: arming, the order of switching, and the limits. It is no interlock."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Self
+
+from daq.errors import DeviceError, InputError
+from daq.rig.settings import Limits, RelaySettings
+from daq.rig.switches import Switches
+
+log = logging.getLogger(__name__)
+
+KEEP_SECONDS = 0.2
+SIGNAL_LOST_SECONDS = 2.0
+BY_HAND = "SWITCH THE RIG OFF BY HAND."
+
+
+class Rig:
+    """One energisation at a time, from `start` to `finish`. With no `relays` a person switches, and it keeps time.
+
+    A thread of its own goes on checking when the caller stalls. Whatever goes wrong opens every relay, disarms,
+    and is told in `trouble`. `dies_within` is how long the signal may take to show that the supply is off.
+    """
+
+    def __init__(
+        self,
+        limits: Limits,
+        relays: RelaySettings | None,
+        *,
+        dies_within: float = 3.0,
+        clock: Callable[[], float] = time.monotonic,
+        watched: bool = True,
+    ) -> None:
+        self.limits, self.relays, self.clock = limits, relays, clock
+        self.armed = False
+        self.trouble: str | None = None
+        self.amperes: float | None = None
+        # Whether the signal shows the transformer energised. None until it has shown either.
+        self.alive: bool | None = None
+        # From `start` until the condition is no longer energised.
+        self.busy = False
+        self._switches = Switches(relays, watched=watched) if relays else None
+        self._supply, self._dies_within = relays.supply if relays else None, dies_within
+        self._hot = False
+        self._sensed_at = self._cool_at = -float("inf")
+        self._live_since: float | None = None
+        self._finished_at: float | None = None
+        self._lock, self._leaving = threading.RLock(), threading.Event()
+        self._keeper = threading.Thread(target=self._keep, name="rig keeper", daemon=True)
+
+    def __enter__(self) -> Self:
+        if self._switches is not None:
+            self._switches.connect()
+        self._keeper.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._leaving.set()
+        try:
+            self.disarm()
+            self._keeper.join()
+        finally:
+            if self._switches is not None:
+                self._switches.disconnect()
+
+    @property
+    def closed(self) -> list[int]:
+        return sorted(self._switches.closed) if self._switches else []
+
+    @property
+    def unsure(self) -> bool:
+        """The relays should be open, and the board has not said that they are."""
+        return self._switches is not None and self._switches.unsure
+
+    @property
+    def seconds_energised(self) -> float:
+        since = self._live_since
+        return 0.0 if since is None else self.clock() - since
+
+    @property
+    def seconds_to_cool(self) -> float:
+        return max(self._cool_at - self.clock(), 0.0)
+
+    def cool_for(self, seconds: float) -> None:
+        """For heat that an earlier program left behind."""
+        self._cool_at = max(self._cool_at, self.clock() + seconds)
+
+    def arm(self) -> None:
+        with self._lock:
+            if self.armed:
+                raise InputError("The rig is armed already.")
+            if self.clock() - self._sensed_at > SIGNAL_LOST_SECONDS:
+                raise InputError("There is no signal, so the rig cannot be armed.")
+            if self._switches is not None:
+                self._switches.open_all()
+                self._switches.start_watchdog()
+            self.armed, self.trouble, self._sensed_at = True, None, self.clock()
+
+    def disarm(self, trouble: str | None = None) -> None:
+        with self._lock:
+            if self.armed and trouble:
+                self.trouble = trouble
+            self.armed = False
+            if self._switches is None:
+                # Only the signal can tell when the person has switched off.
+                self.finish()
+                return
+            try:
+                self._switches.open_all()
+            except DeviceError as error:
+                self.trouble = f"{BY_HAND} The relays could not be opened. {error}"
+                log.error("%s", self.trouble)
+            self._rest()
+
+    def start(self, tap: int | None, *, hot: bool) -> None:
+        """Applies a condition. One with a tap, or that is `hot`, is followed by the cool-down."""
+        with self._lock, self._disarming_on_error():
+            self._check()
+            if not self.armed:
+                raise InputError(self.trouble or "The rig is not armed.")
+            if self.busy:
+                raise InputError("The last condition is still applied.")
+            if self.seconds_to_cool:
+                raise InputError("The transformer is still cooling down.")
+            if self._supply is not None and self.alive is not False:
+                raise InputError("The transformer is energised while its supply relay is open. Check the wiring.")
+            self.busy, self._hot = True, hot or tap is not None
+            if self._switches is not None:
+                self._live_since = self.clock()
+                for relay in (tap, self._supply):
+                    if relay is not None:
+                        self._switches.close(relay)
+                self._live_since = self.clock()
+
+    def finish(self) -> None:
+        """Opens the supply. The tap follows once the signal shows that the current has stopped."""
+        with self._lock, self._disarming_on_error():
+            if self.busy and self._finished_at is None:
+                self._finished_at = self.clock()
+                if self._switches is not None and self._supply is not None:
+                    self._switches.open(self._supply)
+                self._release()
+
+    def sense(self, amperes: float | None, alive: bool | None) -> None:
+        """Call for every chunk. `amperes` is its RMS current, if a channel measures that."""
+        # Outside the lock, so that a slow board does not pass for a lost signal.
+        self._sensed_at = self.clock()
+        with self._lock, suppress(DeviceError), self._disarming_on_error():
+            self.amperes, self.alive = amperes, alive
+            if self.busy and alive and self._live_since is None:
+                self._live_since = self.clock()
+            self._release()
+            self._check()
+
+    def _release(self) -> None:
+        switched_live = self._switches is not None and self._supply is None
+        if self._finished_at is not None and (self.alive is False or switched_live):
+            for relay in self.closed:
+                assert self._switches is not None
+                self._switches.open(relay)
+            self._rest()
+
+    def _rest(self) -> None:
+        if self.busy and self._hot and self._live_since is not None:
+            self.cool_for(self.limits.cool_down_seconds)
+        self.busy, self._live_since, self._finished_at = False, None, None
+
+    def _check(self) -> None:
+        if self.armed and (trouble := self._broken_limit()):
+            self.disarm(trouble)
+
+    def _broken_limit(self) -> str | None:
+        limits, energised, most = self.limits, self.seconds_energised, self.limits.most_amperes
+        if self.clock() - self._sensed_at > SIGNAL_LOST_SECONDS:
+            return f"The signal was lost for over {SIGNAL_LOST_SECONDS:g} s."
+        if self._finished_at is not None and self._supply is not None:
+            if self.clock() - self._finished_at > self._dies_within:
+                return f"{BY_HAND} It is still energised with its supply relay open, so a contact may be welded."
+        elif energised > limits.max_energised_seconds:
+            return f"The limit of {limits.max_energised_seconds:g} s energised was reached."
+        if energised > limits.inrush_seconds and self.amperes is not None:
+            if most is not None and not self.amperes <= most:
+                amount = f"{self.amperes:.1f} A" if self.amperes < float("inf") else "beyond its input's range"
+                return f"The current was {amount}, and the limit is {most:g} A."
+            if self._finished_at is None and self.amperes < limits.dead_amperes:
+                return "No current flows. Check the supply and the current clamp."
+        return None
+
+    def _keep(self) -> None:
+        while not self._leaving.wait(KEEP_SECONDS):
+            with self._lock, suppress(Exception), self._disarming_on_error():
+                self._check()
+                if self._switches is not None and self.armed:
+                    self._switches.hold()
+                elif self._switches is not None and self._switches.unsure:
+                    self._switches.try_again()
+                    if not self._switches.unsure:
+                        self.trouble = "The relay board failed for a while. It is back, with every relay open."
+
+    @contextmanager
+    def _disarming_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            if self.armed:
+                self.disarm(str(error) or type(error).__name__)
+            raise

@@ -1,0 +1,46 @@
+"""Turns a line typed in the terminal into one of the campaign's commands."""
+
+import shlex
+from typing import Any, get_args
+
+from daq.errors import InputError
+from pipeline.bench.records import Correction
+from pipeline.feed import operator_name
+
+HELP = (
+    "Type one of: arm, done, stop, train, arm blind, monitor, relabel RUN LABEL, exclude RUN, include RUN, "
+    "redo RUN, quit. Words after a correction are its note."
+)
+
+
+def command_of(line: str, shown: dict[str, Any] | None) -> tuple[str, dict[str, Any]] | None:
+    """None means quit. `shown` is the status that the person was answering."""
+    phrase = " ".join(line.casefold().split())
+    if phrase in ("quit", "exit"):
+        return None
+    if shown is None:
+        raise InputError("The campaign has not started yet, so that line is ignored.")
+    if phrase in ("arm", "arm blind"):
+        return "bench_arm", {"operator": operator_name(), "task": "collect" if phrase == "arm" else "blind"}
+    if phrase in ("stop", "train", "monitor"):
+        return f"bench_{phrase}", {}
+    if phrase == "done":
+        if "confirm" not in shown["offered"]:
+            raise InputError("No prompt is waiting for an answer.")
+        return "bench_confirm", {"prompt": shown["prompt"]["id"]}
+    return "bench_correct", _correction(line) | {"operator": operator_name()}
+
+
+def _correction(line: str) -> dict[str, Any]:
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split, lexer.quotes, lexer.commenters, lexer.escape = True, '"', "", ""
+    try:
+        action, run, *words = lexer
+        fields: dict[str, Any] = {"action": action.casefold(), "run": int(run)}
+        if fields["action"] == "relabel":
+            fields["label"], *words = words
+    except ValueError:
+        raise InputError(HELP) from None
+    if fields["action"] not in get_args(Correction):
+        raise InputError(HELP)
+    return fields | {"note": " ".join(words)}

@@ -1,0 +1,24 @@
+"""Corrects a campaign's runs from the command line, whether or not the campaign is running."""
+
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from daq.folder import FolderInUseError, sole_owner
+from daq.net.endpoints import find
+from daq.net.link import Link
+from pipeline.bench.records import Correction, Records
+from pipeline.bench.wording import event_text
+from pipeline.feed import operator_name
+
+
+def correct(folder: Path, action: Correction, run: int, note: str, label: str | None = None) -> str:
+    """Returns the new line of the history."""
+    Records.existing(folder)
+    try:
+        with sole_owner(folder, "acquisition"):
+            Records.existing(folder).correct(action, run, operator_name(), note, label)
+    except FolderInUseError:
+        with closing(Link(partial(find, folder, "acquisition"))) as link:
+            link.ask("bench_correct", action=action, run=run, operator=operator_name(), note=note, label=label)
+    return event_text(next(event for event in reversed(Records.existing(folder).events) if event.get("run") == run))

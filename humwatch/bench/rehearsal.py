@@ -1,0 +1,99 @@
+"""`bench --simulate`: a simulated transformer, a stand-in board, and the hands of a simulated operator."""
+
+import math
+from contextlib import ExitStack
+from typing import Any, get_args
+
+from daq.acquisition.loop import Acquisition
+from daq.errors import InputError
+from daq.rig.settings import MAX_RELAYS, BoardName, RelaySettings
+from humwatch.monitor.plan import Plan
+from humwatch.settings import Settings
+from pipeline.bench.campaign import Campaign
+from pipeline.bench.checks import healthy_label
+from pipeline.bench.journal import Journal
+from pipeline.bench.settings import BenchSettings
+from sim.relay_boards import firmware_for
+from sim.relay_port import StandInBoard
+from sim.relay_rig import SimulatedBench
+from sim.settings import required
+
+BOARD_CHOICES = (*get_args(BoardName), "hand")
+OPERATOR = "simulated operator"
+
+
+def stand_in_relays(settings: Settings, board: str | None) -> RelaySettings | None:
+    """The settings' wiring with no port. Where they have none, shorted turns get a Modbus board."""
+    assert settings.bench is not None
+    bench, classes = settings.bench, required(settings.simulator).classes
+    if board not in (None, *BOARD_CHOICES):
+        raise InputError(f"--board is {board!r}, and must be one of {', '.join(BOARD_CHOICES)}.")
+    only_taps = all(classes.get(label, {}).keys() <= {"shorted_turns"} for label in bench.labels)
+    board = board or (bench.relays.board if bench.relays else "modbus" if only_taps else "hand")
+    if board == "hand":
+        return None
+    tapped = [label for label in bench.labels if label != healthy_label(bench)]
+    wiring: dict[str, Any] = {"taps": {label: relay for relay, label in enumerate(tapped, 1)}}
+    wiring["supply"] = len(tapped) + 1 if len(tapped) < MAX_RELAYS else None
+    return RelaySettings(**(bench.relays.model_dump() if bench.relays else wiring) | {"board": board, "port": "none"})
+
+
+class Rehearsal:
+    """`bench` is the plan with the stand-in's port in place of any real one."""
+
+    def __init__(self, plan: Plan, stack: ExitStack) -> None:
+        assert plan.bench is not None and plan.settings is not None and plan.settings.bench is not None
+        settings, labels = plan.settings, plan.settings.bench.labels
+        self._unattended, self._speed, self._resting = plan.bench.unattended, plan.speed, False
+        # A resumed campaign must not hear the same noise again.
+        seed = len(Journal(plan.folder).events)
+        self.source = SimulatedBench(settings.acquisition, settings.simulator, labels, seed=seed)
+        if (relays := stand_in_relays(settings, plan.bench.board)) is not None:
+            board = stack.enter_context(StandInBoard(firmware_for(relays)))
+            relays = relays.model_copy(update={"port": board.port})
+            self.source.wire(board, relays)
+        self.bench: BenchSettings = plan.settings.bench.model_copy(update={"relays": relays})
+        self._mounting: int | None = None
+        self._tried: set[str] = set()
+
+    def clock(self) -> float:
+        return self.source.signal_seconds
+
+    def inject(self, changes: dict[str, Any]) -> None:
+        self.source.inject(changes)
+
+    def operate(self, campaign: Campaign, acquisition: Acquisition) -> None:
+        self._use_hands(campaign)
+        if self._unattended and campaign.senses.latest is not None:
+            self._answer(campaign)
+        # Signal that nobody needs would only take the cores from training.
+        resting = campaign.offered()[0] != "stop" or campaign.training is not None
+        if resting != self._resting and self._speed > 1:
+            self._resting = resting
+            acquisition.set_speed(1.0 if resting else None if math.isinf(self._speed) else self._speed)
+
+    def _use_hands(self, campaign: Campaign) -> None:
+        prompt, rig = campaign.procedure.prompt, campaign.rig
+        if (mounting := max(campaign.records.mounting, 1)) != self._mounting:
+            self._mounting = mounting
+            self.source.mount(mounting)
+        if prompt is not None and prompt.kind == "set" and campaign.procedure.condition is not None:
+            self.source.set_condition(campaign.procedure.condition.label)
+        elif prompt is not None and prompt.kind in ("switch_on", "switch_off"):
+            self.source.switch(prompt.kind == "switch_on")
+        elif rig.relays is None and rig.busy and not rig.armed:
+            self.source.switch(False)
+
+    def _answer(self, campaign: Campaign) -> None:
+        """Each task is tried once, so a campaign that has stopped stays stopped."""
+        need, prompt = campaign.offered()[0], campaign.procedure.prompt
+        if need == "confirm" and prompt is not None:
+            campaign.confirm(prompt.id)
+        elif need in ("arm", "train", "blind") and need not in self._tried:
+            self._tried.add(need)
+            if need == "train":
+                campaign.train()
+            else:
+                campaign.arm(OPERATOR, "blind" if need == "blind" else "collect")
+        elif need != "stop":
+            campaign.left_alone = True

@@ -1,0 +1,130 @@
+"""Follows and steers a campaign from the terminal that started it."""
+
+import json
+import logging
+import os
+import queue
+import sys
+import threading
+import time
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from daq.errors import InputError
+from daq.net.endpoints import find
+from daq.net.link import Link
+from humwatch.bench.answers import command_of
+from humwatch.bench.picture import closing_lines, question, screen, summary
+from humwatch.logs import printable
+
+log = logging.getLogger(__name__)
+
+LAST_WORD_SECONDS = 0.1
+NOBODY = (
+    "Standard input has ended, so nobody is there to answer, and the rig stays disarmed. Run the campaign from a "
+    "terminal or the console, or rehearse it with --simulate."
+)
+
+
+class Terminal(threading.Thread):
+    """`listens`: typed lines are commands. `console`: a person can steer there, so the keyboard may be absent."""
+
+    def __init__(self, folder: Path, stop: threading.Event, *, as_json: bool, listens: bool, console: bool) -> None:
+        super().__init__(name="bench terminal", daemon=True)
+        self.status: dict[str, Any] | None = None
+        self.failure: str | None = None
+        self._folder, self._stop_all, self._as_json = folder, stop, as_json
+        self._listens, self._console = listens, console
+        # Each line with the status that was on show when it was typed.
+        self._typed: queue.SimpleQueue[tuple[str, dict[str, Any] | None]] = queue.SimpleQueue()
+        self._keyboard_gone, self._finishing = threading.Event(), threading.Event()
+        self._events_told: int | None = None
+        self._asked: str | None = None
+        self._live: Any = None
+
+    def take_over(self) -> None:
+        self._console = False
+
+    def finish(self) -> None:
+        """Call once acquisition has stopped."""
+        self._finishing.set()
+        self.join()
+        if self.status is not None:
+            print(json.dumps(summary(self.status)) if self._as_json else printable(closing_lines(self.status), "\n"))
+
+    def run(self) -> None:
+        if self._listens:
+            threading.Thread(target=self._read_keyboard, name="keyboard", daemon=True).start()
+        try:
+            with ExitStack() as stack:
+                link = Link(partial(find, self._folder, "acquisition"), ["acquisition"])
+                self._follow(stack.enter_context(closing(link)), stack)
+        finally:
+            self._stop_all.set()
+
+    def _follow(self, link: Link, stack: ExitStack) -> None:
+        stopping = False
+        while True:
+            finishing = self._finishing.is_set()
+            for message in link.receive(LAST_WORD_SECONDS if finishing else 0.04):
+                if "bench" in message.fields:
+                    self._show(message.fields["bench"], stack)
+                elif message.kind == "reply" and "error" in message.fields:
+                    log.warning("%s", message.fields["error"])
+            if finishing:
+                return
+            while not self._typed.empty():
+                self._obey(link, *self._typed.get())
+            if self._keyboard_gone.is_set() and self.status and not (self._console or self._stop_all.is_set()):
+                self.failure = NOBODY
+                self._stop_all.set()
+            if self._stop_all.is_set() and not stopping:
+                # The supervisor closes the console first, and the relays must not wait for that.
+                stopping = True
+                link.tell("bench_stop")
+
+    def _show(self, status: dict[str, Any], stack: ExitStack) -> None:
+        self.status = status
+        if self._events_told is None:
+            self._events_told = status["events"]
+            # A picture that redraws itself would wipe what a person is typing.
+            if sys.stderr.isatty() and not (self._listens or self._as_json):
+                from rich.console import Console
+                from rich.live import Live
+
+                self._live = stack.enter_context(Live(console=Console(stderr=True), auto_refresh=False, transient=True))
+        if news := status["events"] - self._events_told:
+            self._events_told = status["events"]
+            for event in status["history"][-news:]:
+                log.info("%s", event["text"])
+        if self._live is not None:
+            self._live.update(screen(status), refresh=True)
+        elif (asked := question(status, self._listens)) != self._asked:
+            self._asked = asked
+            if asked:
+                log.warning("%s", asked)
+        if status["left_alone"] or status["handing_over"]:
+            self.failure = status["trouble"] if status["left_alone"] else None
+            self._stop_all.set()
+
+    def _obey(self, link: Link, line: str, shown: dict[str, Any] | None) -> None:
+        try:
+            if (command := command_of(line, shown)) is None:
+                self._stop_all.set()
+            elif link.request(command[0], **command[1]) is None:
+                log.warning("The campaign is not answering. Try again in a moment.")
+        except InputError as error:
+            log.warning("%s", error)
+
+    def _read_keyboard(self) -> None:
+        # Unbuffered, since a thread that waits inside sys.stdin would hold its lock when Python exits.
+        unread = b""
+        with suppress(OSError, ValueError, AttributeError):
+            while typed := os.read(sys.stdin.fileno(), 4096):
+                *lines, unread = (unread + typed).split(b"\n")
+                for line in lines:
+                    self._typed.put((line.decode(sys.stdin.encoding, "replace"), self.status))
+        time.sleep(LAST_WORD_SECONDS)
+        self._keyboard_gone.set()

@@ -1,0 +1,113 @@
+"""`humwatch bench`, and `humwatch campaign` for the runs that it has recorded."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from humwatch.cli.options import Json, Screenshot, SettingsName, Speed
+
+if TYPE_CHECKING:
+    from pipeline.bench.records import Correction
+
+commands = typer.Typer()
+campaign = typer.Typer(no_args_is_help=True)
+commands.add_typer(campaign, name="campaign", help="List, relabel, exclude or redo the runs of a bench campaign.")
+
+Folder = Annotated[Path, typer.Option("--data", metavar="DIR", help="The campaign's folder.")]
+Run = Annotated[int, typer.Argument(metavar="RUN", help="Its number in `humwatch campaign list`.")]
+Note = Annotated[str, typer.Option("--note", metavar="TEXT", help="Why. It goes into the history.")]
+
+
+@commands.command()
+def bench(
+    settings: SettingsName,
+    simulate: Annotated[
+        bool, typer.Option("--simulate", help="Rehearse on the simulator and a stand-in board. No port is opened.")
+    ] = False,
+    board: Annotated[
+        str | None, typer.Option(metavar="lcus|numato|modbus|hand", help="With --simulate: which stand-in.")
+    ] = None,
+    ask: Annotated[
+        bool, typer.Option("--ask", help="With --simulate and no console: answer the prompts yourself.")
+    ] = False,
+    data: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Gets the runs and manifest.csv. A campaign there is resumed.")
+    ] = None,
+    speed: Speed = "1",
+    headless: Annotated[bool, typer.Option("--headless", help="Use the terminal in place of the console.")] = False,
+    as_json: Json = False,
+    screenshot: Screenshot = None,
+) -> None:
+    """Record a labelled campaign on the rig, then train, validate and test a model blind."""
+    from humwatch.bench.launch import bench_plan, launch_bench
+    from humwatch.monitor.plan import Bench
+
+    plan = bench_plan(Bench(settings_name=settings, simulate=simulate, board=board), data, speed, screenshot)
+    launch_bench(plan, ask=ask, headless=headless, as_json=as_json)
+
+
+@campaign.command("list")
+def list_runs(data: Folder, as_json: Json = False) -> None:
+    """Show every run, with its label, its state and its windows."""
+    import json
+
+    from humwatch.logs import printable
+    from pipeline.bench.records import Records
+    from pipeline.bench.wording import counted, counts_text
+
+    records = Records.existing(data)
+    if as_json:
+        print(json.dumps({"simulated": records.plan["simulated"], "runs": records.rows()}))
+        return
+    width = max(map(len, ["Label", *records.plan["conditions"]]))
+    print(f"Run  Round  {'Label':<{width}}  State      Windows")
+    for run in records.rows():
+        cells = f"{run['number']:>3}  {run['round']:>5}  {run['label']:<{width}}  {run['state']:<9}"
+        print(printable(f"{cells}  {counts_text(run)}. {run['note']}".rstrip()))
+    print(f"{'SIMULATED. ' * records.plan['simulated']}{counted(len(records.pending()), 'run')} still to record.")
+
+
+@campaign.command()
+def history(data: Folder, as_json: Json = False) -> None:
+    """Print everything that has happened to the campaign."""
+    import json
+
+    from humwatch.logs import printable
+    from pipeline.bench.records import Records
+    from pipeline.bench.wording import event_text
+    from pipeline.display import clock_text
+
+    for event in Records.existing(data).events:
+        print(json.dumps(event) if as_json else printable(f"{clock_text(event['time'])}  {event_text(event)}"))
+
+
+@campaign.command()
+def relabel(run: Run, label: str, data: Folder, note: Note = "") -> None:
+    """Give a run another of the campaign's labels."""
+    _correct(data, "relabel", run, note, label)
+
+
+@campaign.command()
+def exclude(run: Run, data: Folder, note: Note = "") -> None:
+    """Take a run out of the manifest. Its file stays."""
+    _correct(data, "exclude", run, note)
+
+
+@campaign.command()
+def include(run: Run, data: Folder, note: Note = "") -> None:
+    """Put an excluded run back."""
+    _correct(data, "include", run, note)
+
+
+@campaign.command()
+def redo(run: Run, data: Folder, note: Note = "") -> None:
+    """Take a run out, and record it again when `humwatch bench` is next armed."""
+    _correct(data, "redo", run, note)
+
+
+def _correct(folder: Path, action: "Correction", run: int, note: str, label: str | None = None) -> None:
+    from humwatch.bench.corrections import correct
+    from humwatch.logs import printable
+
+    print(printable(correct(folder, action, run, note, label)))
