@@ -1,20 +1,27 @@
 """Turns a plan into the assets that a worker watches, with their models loaded and warm."""
 
+import sys
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from daq.net.endpoints import Endpoint, find
 from daq.net.link import Locate
 from humwatch.monitor.plan import Plan, Replay
-from humwatch.settings import load_fleet
+from humwatch.settings import Settings, load_fleet
 from pipeline.alarms.settings import AlarmSettings
+from pipeline.incidents.checksums import verify
+from pipeline.incidents.keeper import IncidentPlan
 from pipeline.model import Model, load_model
 from pipeline.worker.asset import AssetPlan
 from pipeline.worker.loop import Report
 from pipeline.worker.replay import ReplayRoster
 from pipeline.worker.roster import LiveRoster, Roster
 from pipeline.worker.settings import MonitorSettings
+
+# -P keeps a user's own modules in the working folder off the path.
+REPORT_COMMAND = (sys.executable, "-P", "-m", "humwatch", "incident", "report")
 
 
 def assets_of(plan: Plan, report: Report) -> list[AssetPlan]:
@@ -35,7 +42,7 @@ def assets_of(plan: Plan, report: Report) -> list[AssetPlan]:
         monitor = monitor.model_copy(update={"armed": (plan.settings.demo.arm,)})
     monitor = monitor.model_copy(update={"learn_baseline": monitor.learn_baseline or plan.learn})
     alarms = plan.settings.alarms if plan.settings else AlarmSettings()
-    return [_watched(monitor, alarms, plan.storage, locate, models, report, alone=True)]
+    return [_watched(monitor, alarms, plan.storage, locate, models, report, plan.settings, alone=True)]
 
 
 def _fleet(plan: Plan, path: Path, load: Callable[[Path], Model], report: Report) -> list[AssetPlan]:
@@ -48,6 +55,7 @@ def _fleet(plan: Plan, path: Path, load: Callable[[Path], Model], report: Report
             partial(Endpoint, asset.connect, key_name=asset.key),
             [load(model) for model in asset.models],
             report,
+            None,
             alone=False,
         )
         for asset in fleet.assets
@@ -61,6 +69,7 @@ def _watched(
     locate: Locate,
     models: list[Model],
     report: Report,
+    settings: Settings | None,
     *,
     alone: bool,
 ) -> AssetPlan:
@@ -71,11 +80,29 @@ def _watched(
         baseline = LiveBaseline(folder / "baseline")
     roster = LiveRoster(models, alarms, monitor.armed, baseline)
     _warm_up(models, report)
-    return AssetPlan(monitor.name, folder, locate, roster, monitor.history_days, baseline, alone=alone)
+    incidents = IncidentPlan(_shareable(monitor, alarms, settings), REPORT_COMMAND)
+    days = monitor.history_days
+    return AssetPlan(monitor.name, folder, locate, roster, days, baseline, alone=alone, incidents=incidents)
+
+
+def _shareable(monitor: MonitorSettings, alarms: AlarmSettings, settings: Settings | None) -> dict[str, Any]:
+    """The settings that bear on a verdict. No address, path or credential is among them."""
+    tables = {"monitor": monitor.model_dump(include={"name", "armed", "learn_baseline"}), "alarms": alarms.model_dump()}
+    if settings is not None:
+        tables["acquisition"] = settings.acquisition.model_dump(exclude={"ni": {"grpc_address"}, "serial": {"port"}})
+    return tables
 
 
 def _replayed(replay: Replay, scratch: Path, locate: Locate, models: list[Model], report: Report) -> AssetPlan:
-    roster: Roster = LiveRoster(models, replay.alarms or AlarmSettings())
+    armed = None
+    if (without_history := verify(replay.path)) is not None:
+        bundle, incident = without_history
+        alarms = replay.alarms or AlarmSettings(**incident.settings["alarms"])
+        replay = replay.model_copy(update={"recorded_folder": None, "alarms": alarms})
+        if not models:
+            models = list({model.method: model for model in map(load_model, sorted(bundle.glob("models/*")))}.values())
+            armed = incident.settings["monitor"]["armed"]
+    roster: Roster = LiveRoster(models, replay.alarms or AlarmSettings(), armed)
     if replay.recorded_folder is not None:
         roster = ReplayRoster(replay.recorded_folder, models, reanalyse=replay.reanalyse, alarms=replay.alarms)
         models = models or roster.models()

@@ -28,6 +28,7 @@ class RecordedWindow:
     """What the live monitor did with one window, and the journal entries that followed it."""
 
     id: int
+    window_seconds: float
     setup: dict[str, Any]
     results: dict[str, Result]
     journal: list[dict[str, Any]]
@@ -120,8 +121,9 @@ class History:
 
     def recorded(self, run: str, number: int) -> RecordedWindow | None:
         row = self.db.execute(
-            "SELECT windows.id, setups.setup FROM windows JOIN runs ON runs.id = windows.run "
-            "JOIN setups ON setups.id = windows.setup WHERE runs.run = ? AND number = ?",
+            "SELECT windows.id, json_extract(stream, '$.window_seconds'), setups.setup FROM windows "
+            "JOIN runs ON runs.id = windows.run JOIN setups ON setups.id = windows.setup "
+            "WHERE runs.run = ? AND number = ?",
             (run, number),
         ).fetchone()
         if row is None:
@@ -129,7 +131,7 @@ class History:
         results = map(_result, self.db.execute(_RESULTS + "WHERE windows.id = ?", row[:1]).fetchall())
         entries = self.db.execute("SELECT entry FROM journal WHERE after_window = ? ORDER BY id", row[:1])
         journal = [json.loads(entry) for (entry,) in entries]
-        return RecordedWindow(row[0], json.loads(row[1]), {result["method"]: result for result in results}, journal)
+        return RecordedWindow(row[0], row[1], json.loads(row[2]), {each["method"]: each for each in results}, journal)
 
 
 def _span(start_time: float | None, end_time: float | None) -> tuple[float, float]:

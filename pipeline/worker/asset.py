@@ -20,6 +20,7 @@ from daq.net.signals import Delivery, Parcel, read_window
 from daq.net.wire import Message, in_one_line
 from daq.stream import Stream
 from pipeline.alarms.panel import Event
+from pipeline.incidents.keeper import IncidentKeeper, IncidentPlan
 from pipeline.levels import levels_of
 from pipeline.quality.gate import inspect
 from pipeline.results import Result, result_of
@@ -27,7 +28,7 @@ from pipeline.verdict import Verdict
 from pipeline.worker.job import Job
 from pipeline.worker.lanes import Lane, Task
 from pipeline.worker.logbook import Logbook
-from pipeline.worker.roster import Opinion, Roster
+from pipeline.worker.roster import Opinion, Roster, always
 
 if TYPE_CHECKING:
     from pipeline.learning.live_baseline import LiveBaseline
@@ -51,6 +52,8 @@ class AssetPlan:
     recorded_folder: Path | None = None
     # A model that does not fit is an error that ends the worker. In a fleet it is one asset's `cannot_assess`.
     alone: bool = True
+    # None keeps no incidents, as in a replay.
+    incidents: IncidentPlan | None = None
 
 
 class _Recording(BaseModel):
@@ -94,6 +97,9 @@ class Asset:
         self._delivery: Delivery | None = None
         self._checked: tuple[Stream, dict[str | None, str | None]] | None = None
         self._skipping = False
+        self.incidents = IncidentKeeper(plan.incidents, self, keys, hub.call_soon) if plan.incidents else None
+        if self.incidents is not None:
+            self.incidents.resume()
 
     @property
     def hungry(self) -> bool:
@@ -147,6 +153,8 @@ class Asset:
     def close(self) -> None:
         self.logbook.writer.close()
         self.link.close()
+        if self.incidents is not None:
+            self.incidents.stop()
 
     def _admit(self, parcel: Parcel) -> None:
         window, delivery, earlier = parcel.window, parcel.delivery, self._delivery
@@ -191,7 +199,7 @@ class Asset:
             if opinion.model_id not in misfits:
                 misfits[opinion.model_id] = self._misfit(opinion, stream)
         return tuple(
-            replace(opinion, judge=partial(_refuse, misfit)) if (misfit := misfits[opinion.model_id]) else opinion
+            replace(opinion, judge=_refusing(misfit)) if (misfit := misfits[opinion.model_id]) else opinion
             for opinion in opinions
         )
 
@@ -247,7 +255,9 @@ class Asset:
             job.notices.append({"time": job.window.time, "kind": "skipped", "message": message})
         self._skipping = bool(skippers)
         when_written = partial(self._hub.call_soon, partial(self._tell_finished, job.delivery))
-        self.logbook.enter_window(job, when_written)
+        events = self.logbook.enter_window(job, when_written)
+        if self.incidents is not None:
+            self.incidents.follow(job.window, job.delivery.session, events)
 
     def _tell_finished(self, delivery: Delivery) -> None:
         self.link.tell("finished", session=delivery.session, sequence=delivery.sequence)
@@ -257,8 +267,8 @@ class Asset:
         self._hub.publish(Message("event", {"asset": self.plan.name, "event": event}))
 
 
-def _refuse(misfit: str, *window_and_quality: object) -> Verdict:
-    return Verdict("cannot_assess", reason="model_mismatch", message=misfit)
+def _refusing(misfit: str) -> Callable[..., Verdict]:
+    return always(Verdict("cannot_assess", reason="model_mismatch", message=misfit))
 
 
 def _compare(result: Result, recorded: dict[str, Result]) -> dict[str, Any] | None:

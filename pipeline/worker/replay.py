@@ -12,9 +12,10 @@ from pipeline.history import HISTORY_FILE, History
 from pipeline.judge import judge
 from pipeline.model import Model, load_model
 from pipeline.results import SKIPPED, Result, verdict_of
-from pipeline.verdict import Verdict
-from pipeline.worker.roster import Briefing, LiveRoster, Opinion, stored_model_path
+from pipeline.worker.roster import Briefing, LiveRoster, Opinion, always, stored_model_path
 
+# These came from the state of the live computer, which no recording of the signal holds.
+NOT_FROM_THE_SIGNAL = frozenset({"skipped", "learning", "error", "model_damaged", "baseline_misfit"})
 NEVER_JUDGED = replace(SKIPPED, message="The live monitor did not judge this window. --reanalyse takes every window.")
 
 
@@ -48,6 +49,8 @@ class ReplayRoster:
 
     def brief(self, window: Window | None) -> Briefing:
         recorded = self._history.recorded(window.stream.run_id, window.index) if window else None
+        if window and recorded and recorded.window_seconds != window.stream.window_seconds:
+            recorded = None
         if self._afresh is not None:
             return replace(self._afresh.brief(window), recorded=recorded)
         if recorded is not None:
@@ -69,10 +72,8 @@ class ReplayRoster:
 
     def _opinion(self, method: str, model_id: str | None, armed: bool, recorded: Result | None) -> Opinion:
         model = self._models.get(model_id)
-        if recorded is None or recorded["reason"] in ("skipped", "learning", "error"):
-            # These came from the state of the live computer, which no recording of the signal holds.
-            verdict: Verdict = NEVER_JUDGED if recorded is None else verdict_of(recorded)
-            return Opinion(method, model, armed, lambda window, quality: verdict)
+        if recorded is None or recorded["reason"] in NOT_FROM_THE_SIGNAL:
+            return Opinion(method, model, armed, always(NEVER_JUDGED if recorded is None else verdict_of(recorded)))
         return Opinion(method, model, armed, partial(judge, model))
 
 

@@ -1,7 +1,7 @@
 """Which methods judge a window, with which models, and which of them are armed."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -63,6 +63,18 @@ class Roster(Protocol):
         """The alarms as they stood before this window, for a replay that starts or lands there."""
 
 
+def always(verdict: Verdict) -> Callable[[Window, Quality], Verdict]:
+    return lambda window, quality: verdict
+
+
+def _while_learning(baseline: "LiveBaseline", window: Window, quality: Quality) -> Verdict:
+    """An approval counts from the next window, so that each result names the model that gave it."""
+    from pipeline.learning.live_baseline import LEARNING
+
+    verdict = baseline.judge(window, quality)
+    return verdict if baseline.model is None else LEARNING
+
+
 def stored_model_path(folder: Path, model_id: str) -> Path:
     """A data folder keeps each model that judged its windows, so that a replay can use the same."""
     return folder / "models" / f"{model_id}.model"
@@ -92,11 +104,13 @@ class LiveRoster:
         alarm_settings: AlarmSettings,
         armed: Sequence[str] | None = None,
         baseline: "LiveBaseline | None" = None,
+        damaged: Mapping[str, str] | None = None,
     ) -> None:
+        """`damaged` names the files that would not load, and why. Each keeps the headline from reading healthy."""
         methods = [model.method for model in models] + ([BASELINE] if baseline else [])
         if methods.count(BASELINE) > 1 and baseline:
             raise InputError("A baseline model is given while one is being learnt. Leave out one of the two.")
-        if idle := sorted(set(armed or ()) - set(methods)):
+        if not damaged and (idle := sorted(set(armed or ()) - set(methods))):
             raise InputError(f"monitor.armed names {', '.join(idle)}, but no such model is given.")
         for model in models:
             if model.info.engine != "fast":
@@ -104,13 +118,18 @@ class LiveRoster:
                     f"The {model.method} model was trained with --engine {model.info.engine}, which is too slow for "
                     "a stream. Use it with `humwatch analyze`, or train it again with the default engine."
                 )
-        self._fixed = Briefing(opinions_of(models, armed) if models or not baseline else (), alarm_settings)
+        opinions = opinions_of(models, armed) if models or not (baseline or damaged) else ()
+        for name, why in (damaged or {}).items():
+            opinions += (Opinion(name, None, True, always(Verdict("cannot_assess", None, "model_damaged", why))),)
+        self._fixed = Briefing(opinions, alarm_settings)
         self._baseline, self._baseline_armed = baseline, armed is None or BASELINE in armed
 
     def brief(self, window: Window | None) -> Briefing:
         if self._baseline is None:
             return self._fixed
-        learnt = Opinion(BASELINE, self._baseline.model, self._baseline_armed, self._baseline.judge)
+        model = self._baseline.model
+        judging = partial(_while_learning, self._baseline) if model is None else partial(judge, model)
+        learnt = Opinion(BASELINE, model, self._baseline_armed, judging)
         return replace(self._fixed, opinions=(*self._fixed.opinions, learnt))
 
     def alarm_state_at(self, briefing: Briefing) -> dict[str, Any] | None:

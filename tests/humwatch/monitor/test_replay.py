@@ -126,3 +126,17 @@ def test_models_of_three_loads_classify_the_fourth_as_analyze_does(cli, lines, v
     assert verdicts(replayed) == verdicts(lines(cli("analyze", unseen, "--json", "--rate", 12000, *models)))
     assert len(replayed) == 40
     assert {result["label"] or result["details"]["nearest"] for result in replayed} == {"IR021"}
+
+
+def test_a_baseline_is_learnt_live_and_counts_only_once_approved(start, cli, lines, verdicts, tmp_path):
+    (tmp_path / "steady.toml").write_text('profile = "power"\n[simulator]\nscenario = []\n')
+    live = start("run", tmp_path / "steady.toml", "--source", "sim", "--learn", "--json", "--headless", "--speed", 30)
+    live.until(lambda: len(live.results) >= 90)
+    assert {(result["state"], result["reason"]) for result in live.results[:90]} == {("cannot_assess", "learning")}
+    live.asset_when(lambda asset: asset["condition"]["reason"] == "learning")
+    live.feed.worker.ask("baseline_approve", note="As found.", timeout=60)
+    live.asset_when(lambda asset: asset["condition"]["state"] == "healthy")
+    live.feed.acquisition.ask("inject", changes={"core_loosening": 0.6})
+    live.asset_when(lambda asset: asset["condition"]["state"] == "changed")
+    live.stop()
+    assert verdicts(lines(cli("replay", live.folder, *REPLAY)))[: len(live.results)] == verdicts(live.results)

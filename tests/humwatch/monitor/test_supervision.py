@@ -122,3 +122,20 @@ def test_a_users_own_modules_do_not_get_in_the_way(command, lines, tmp_path):
 )
 def test_a_mistake_gets_a_message(cli, arguments, words):
     assert words in cli(*arguments, status=2).stderr
+
+
+def test_a_model_damaged_while_running_stops_nothing_and_nothing_reads_healthy(start, cli, bench_models, tmp_path):
+    fragile = tmp_path / "fragile.model"
+    fragile.write_bytes(bench_models["vmd-mlp"].read_bytes())
+    arguments = (*SIM, "--speed", "5", "--model", fragile, "--model", bench_models["spectral"])
+    monitor = start(*arguments)
+    monitor.more_results(2)
+    fragile.write_bytes(fragile.read_bytes()[:-99])
+    monitor.child("worker").kill()
+    monitor.until(lambda: {result["method"] for result in monitor.results[-4:]} == {"spectral", "fragile.model"})
+    asset = monitor.asset_when(lambda asset: (asset["methods"][1]["result"] or {}).get("reason") == "model_damaged")
+    monitor.stop()
+    assert {r["reason"] for r in monitor.results if r["method"] == "fragile.model"} <= {"model_damaged", "skipped"}
+    assert asset["condition"]["state"] != "healthy"
+    assert [result["model"] for result in monitor.results if result["method"] == "spectral"][-1]
+    assert "fragile.model" in cli(*arguments, "--data", monitor.folder, status=2).stderr
