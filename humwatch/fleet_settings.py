@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from daq.net.settings import NetworkSettings
 from daq.settings import Table
 from pipeline.alarms.settings import AlarmSettings
+from pipeline.outputs.settings import OutputSettings
 from pipeline.worker.settings import MonitorSettings
 
 MAX_ASSETS = 256
@@ -25,6 +26,7 @@ class FleetSettings(Table):
     assets: tuple[AssetSettings, ...] = Field(min_length=1, max_length=MAX_ASSETS)
     alarms: AlarmSettings = AlarmSettings()
     network: NetworkSettings = NetworkSettings()
+    outputs: OutputSettings = OutputSettings()
 
     @model_validator(mode="after")
     def _each_once(self) -> Self:
@@ -32,4 +34,5 @@ class FleetSettings(Table):
             values = [getattr(asset, what).casefold() for asset in self.assets]
             if twice := sorted({value for value in values if values.count(value) > 1}):
                 raise ValueError(f"two assets have {what} = {twice[0]!r}")
+        self.outputs.check_assets([asset.name for asset in self.assets])
         return self

@@ -2,9 +2,9 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
-from pydantic import Field, PositiveInt, ValidationError
+from pydantic import Field, PositiveInt, ValidationError, model_validator
 
 from daq.errors import InputError
 from daq.net.settings import NetworkSettings
@@ -13,6 +13,8 @@ from daq.settings import AcquisitionSettings, Table
 from humwatch.fleet_settings import FleetSettings
 from humwatch.own_packages import ROOT
 from pipeline.alarms.settings import AlarmSettings
+from pipeline.bench.settings import BenchSettings
+from pipeline.outputs.settings import OutputSettings
 from pipeline.worker.settings import MonitorSettings
 from sim.settings import SimulatorSettings
 
@@ -41,7 +43,14 @@ class Settings(Table):
     monitor: MonitorSettings = MonitorSettings()
     alarms: AlarmSettings = AlarmSettings()
     network: NetworkSettings = NetworkSettings()
+    outputs: OutputSettings = OutputSettings()
     demo: DemoSettings = DemoSettings()
+    bench: BenchSettings | None = None
+
+    @model_validator(mode="after")
+    def _outputs_fit(self) -> Self:
+        self.outputs.check_assets([self.monitor.name])
+        return self
 
 
 def settings_path(name: str) -> Path:

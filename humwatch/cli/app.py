@@ -12,6 +12,7 @@ COMMAND_MODULES: tuple[str, ...] = (
     "monitor",
     "analyze",
     "control",
+    "incident",
     "processes",
     "keys",
     "info",
@@ -19,7 +20,9 @@ COMMAND_MODULES: tuple[str, ...] = (
     "simulate",
     "train",
     "evaluate",
+    "study",
     "baseline",
+    "bench",
     "doctor",
     "init",
 )

@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Any
 
 from daq.acquisition.loop import Acquisition
+from daq.acquisition.outbox import MAX_HELD_WINDOWS, WINDOWS_AHEAD
 from daq.folder import RECORDINGS, keep_apart, sole_owner
 from daq.lifeline import Lifeline
 from daq.net.hub import Hub, open_hub
@@ -36,6 +37,11 @@ def run_acquisition(plan: Plan, lifeline: Lifeline) -> None:
         stack.enter_context(sole_owner(plan.folder, "acquisition"))
         hub = open_hub(plan.folder, "acquisition", plan.network.acquisition, plan.keys, QUEUE_LENGTH)
         stack.enter_context(closing(hub))
+        if plan.bench is not None:
+            from humwatch.bench.acquire import bench_acquisition
+
+            bench_acquisition(plan, hub, lifeline, stack).run()
+            return
         if plan.replay is not None:
             from daq.files.source import FileSource
 
@@ -54,9 +60,14 @@ def _live_source(plan: Plan, settings: Settings, hub: Hub, stack: ExitStack) -> 
         keep_apart(plan.storage, stream.simulated)
         if not settings.recording.enabled:
             return None
+        from daq.acquisition.fetch import Archive
         from daq.recording.recorder import Recorder
 
-        recorder = Recorder(plan.storage / RECORDINGS, settings.recording, wait=not live)
+        # An alarm may come from any window that the worker has not finished, and needs the span before that one.
+        lead = (1 + (MAX_HELD_WINDOWS if live else WINDOWS_AHEAD)) * stream.window_seconds
+        spared = {"pre_trigger_seconds": settings.recording.pre_trigger_seconds + lead}
+        recorder = Recorder(plan.storage / RECORDINGS, settings.recording.model_copy(update=spared), wait=not live)
+        hub.offer("fetch", Archive(plan.storage / RECORDINGS).fetch, slow=True)
         hub.offer("pin", recorder.pin)
         hub.offer("unpin", recorder.unpin)
         return recorder

@@ -8,6 +8,9 @@ from daq.folder import sole_owner
 from daq.lifeline import Lifeline
 from daq.net.hub import open_hub
 from humwatch.monitor.plan import Plan
+from humwatch.settings import load_fleet
+from pipeline.outputs.serving import serving
+from pipeline.outputs.settings import OutputSettings
 from pipeline.worker.loop import Report, Worker
 
 if TYPE_CHECKING:
@@ -23,7 +26,17 @@ def run_worker(plan: Plan, lifeline: Lifeline) -> None:
         hub = stack.enter_context(
             closing(open_hub(plan.folder, "worker", plan.network.worker, plan.keys, QUEUE_LENGTH))
         )
-        Worker(partial(_prepare, plan), hub, lifeline, keys=plan.keys, await_viewer=plan.await_viewer).run()
+        listeners = stack.enter_context(serving(*_outputs(plan)))
+        prepare = partial(_prepare, plan)
+        Worker(prepare, hub, lifeline, keys=plan.keys, await_viewer=plan.await_viewer, listeners=listeners).run()
+
+
+def _outputs(plan: Plan) -> tuple[OutputSettings, list[str]]:
+    """With the assets' names. A replay has neither a fleet nor settings, and so no outputs."""
+    if plan.fleet is not None:
+        fleet = load_fleet(plan.fleet)
+        return fleet.outputs, [asset.name for asset in fleet.assets]
+    return (plan.settings.outputs, [plan.settings.monitor.name]) if plan.settings else (OutputSettings(), [])
 
 
 def _prepare(plan: Plan, report: Report) -> "list[AssetPlan]":

@@ -25,7 +25,7 @@ class Commands:
 
     def __init__(self, assets: Mapping[str, Asset], hub: Hub) -> None:
         self._assets = assets
-        for name in ("acknowledge", "shelve", "unshelve", "note"):
+        for name in ("acknowledge", "shelve", "unshelve", "note", "unpin"):
             hub.offer(name, getattr(self, name))
         for name in ("explain", "trends", "events", "baseline_review", "baseline_approve", "baseline_relearn"):
             hub.offer(name, getattr(self, name), slow=True)
@@ -44,6 +44,12 @@ class Commands:
         if not text.strip():
             raise InputError("The note is empty.")
         self._enter(asset, "note", alarm=alarm, text=text, operator=operator)
+
+    def unpin(self, name: Name, asset: Name | None = None) -> None:
+        """Passed on to acquisition, which may be on a computer that only the worker can reach."""
+        if not (link := self._asset(asset).link).connected:
+            raise InputError("Acquisition is not answering, and it holds the pins. Try again once it is back.")
+        link.tell("unpin", name=name)
 
     def explain(self, method: Name, asset: Name | None = None) -> Message:
         """The workings behind the method's latest result. They are computed only when somebody looks."""

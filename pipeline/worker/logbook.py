@@ -24,14 +24,18 @@ class Logbook:
         self.alarms = AlarmPanel(roster.brief(None).alarm_settings, self.writer.alarm_state)
         self._saved_state = self.alarms.snapshot()
         self._setup: dict[str, Any] | None = None
-        self._needs_recorded_state = True
+        self._needs_recorded_state, self._recorded_id = True, 0
 
-    def enter_window(self, job: Job, when_written: Callable[[], None]) -> None:
+    def enter_window(self, job: Job, when_written: Callable[[], None]) -> list[Event]:
         window, briefing = job.window, job.briefing
         self._needs_recorded_state |= job.delivery.after_seek
         if job.delivery.after_seek:
             self.writer.add(Record(wipe_first=True))
             self.alarms = AlarmPanel(briefing.alarm_settings)
+        if briefing.as_recorded and briefing.recorded is not None:
+            # The recording lacks windows that the live monitor judged, so take the alarms as those left them.
+            self._needs_recorded_state |= briefing.recorded.id != self._recorded_id + 1
+            self._recorded_id = briefing.recorded.id
         if self._needs_recorded_state and briefing.recorded is not None:
             self._needs_recorded_state = False
             self.alarms = AlarmPanel(briefing.alarm_settings, self._roster.alarm_state_at(briefing))
@@ -52,10 +56,15 @@ class Logbook:
                 self.enter(entry)
             except InputError as error:
                 log.warning("The journal's %s does not apply here. %s", entry["action"], error)
+        return events
 
     def enter(self, entry: Entry) -> None:
         if events := self.alarms.apply(entry):
             self._keep(None, entry, events, lambda: None)
+
+    def notice(self, event: Event) -> None:
+        """A line for the audit trail that changes no alarm."""
+        self._keep(None, None, [event], lambda: None)
 
     def _keep(
         self, row: WindowRow | None, entry: Entry | None, events: list[Event], when_written: Callable[[], None]

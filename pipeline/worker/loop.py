@@ -68,6 +68,9 @@ class Worker:
                 lane.close()
             for asset in self._assets.values():
                 asset.close()
+            for asset in self._assets.values():
+                if asset.incidents is not None:
+                    asset.incidents.wait()
             self._hub.publish(Message("stopped"))
 
     def status(self) -> dict[str, Any]:

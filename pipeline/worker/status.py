@@ -54,6 +54,7 @@ def asset_status(asset: Asset) -> dict[str, Any]:
         "time": asset.now(),
         "age_seconds": job and asset.silent_seconds,
         "stale": stale,
+        "axes": [stream.channels[row].name for row in stream.rows("vibration")] if stream else [],
         "levels": job.levels if job else {},
         "gaps": news.gaps if news else 0,
         "lost_samples": news.lost_samples if news else 0,

@@ -1,0 +1,62 @@
+"""Both ends of the `fetch` command, which hands out recorded samples in pieces of bounded size."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+from pydantic import NonNegativeInt
+
+from daq.errors import InputError
+from daq.files.options import ReadOptions
+from daq.files.recorded import recorded_runs
+from daq.net.signals import chunk_message, read_chunk
+from daq.net.wire import Message
+from daq.recording.catalog import list_parts
+from daq.recording.pieces import joined
+from daq.stream import Chunk
+
+# 2 MB of samples, whatever the number of channels.
+PIECE_VALUES = 500_000
+
+# Takes `run`, `first` and `end` by name.
+Fetch = Callable[..., Message]
+
+
+class Archive:
+    """Reads a recordings folder that may be in use. It touches the disk, so offer `fetch` as a slow command."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def fetch(self, run: str, first: NonNegativeInt, end: NonNegativeInt) -> Message:
+        """The earliest unbroken stretch that is on disk of samples `first` to `end`. No arrays if there is none."""
+        parts = [
+            part
+            for part in (list_parts(self._folder)[0] if self._folder.is_dir() else [])
+            if part.header.stream.run_id == run and part.spans and part.spans[0][0] < end and first < part.spans[-1][1]
+        ]
+        blocks: list[Chunk] = []
+        for block in recorded_runs(parts, ReadOptions(), None)[0].read(first, end) if parts else ():
+            if blocks and block.first_sample != blocks[-1].end_sample:
+                break
+            blocks.append(block)
+            if (block.end_sample - blocks[0].first_sample) * len(block.data) >= PIECE_VALUES:
+                break
+        if not blocks:
+            return Message("reply")
+        piece = joined(blocks)
+        message = chunk_message(piece)
+        return Message(
+            "reply", message.fields, message.arrays | ({} if piece.clipped is None else {"clipped": piece.clipped})
+        )
+
+
+def fetched(fetch: Fetch, run: str, first: int, end: int) -> Iterator[Chunk]:
+    """All that is on disk of samples `first` to `end`, in order."""
+    while first < end and (reply := fetch(run=run, first=first, end=end)).arrays:
+        piece, clipped = read_chunk(reply), reply.arrays.get("clipped")
+        marks_fit = clipped is None or (clipped.dtype == np.bool_ and clipped.shape == piece.data.shape)
+        if not (piece.stream.run_id == run and first <= piece.first_sample < piece.end_sample <= end and marks_fit):
+            raise InputError("Acquisition sent other samples than were asked for.")
+        yield Chunk(piece.stream, piece.first_sample, piece.data, clipped)
+        first = piece.end_sample

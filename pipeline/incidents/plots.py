@@ -1,0 +1,70 @@
+"""The plots of an incident's report."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from pipeline.history import History
+from pipeline.history.trends import read_trends
+from pipeline.incidents.comparison import Axis
+from pipeline.incidents.incident import AFTER_SECONDS, BEFORE_SECONDS, Incident
+from pipeline.reports.figures import COLOURS, picture
+from pipeline.reports.page import Picture
+from pipeline.verdict import WORST_FIRST
+
+MOST_AXES = len(COLOURS)
+CYCLES_SHOWN = 3
+BEFORE, AFTER = {"color": COLOURS[0], "label": "before"}, {"color": COLOURS[3], "label": "at the alarm"}
+
+
+def timeline(incident: Incident, history: History, unit: str) -> Picture:
+    first = incident.triggers[0]
+    step, series = read_trends(history, first.time - BEFORE_SECONDS - 1, incident.triggers[-1].time + AFTER_SECONDS)
+    levels = {name.removeprefix("level:"): rows for name, rows in series.items() if name.startswith("level:")}
+
+    def draw(figure: Figure) -> None:
+        above, below = figure.subplots(2, sharex=True, height_ratios=(3, 2))
+        lines = [above.plot(*_broken(rows, first.time, step))[0] for rows in list(levels.values())[:MOST_AXES]]
+        above.legend(lines, list(levels)[:MOST_AXES], loc="center left", bbox_to_anchor=(1, 0.5))
+        above.set(ylabel=f"RMS ({unit})" if unit else "RMS", ylim=(0, 1.1 * above.get_ylim()[1]))
+        times, worst = series.get("condition", np.empty((0, 4)))[:, :2].T
+        seen, places = np.unique(worst.astype(int), return_inverse=True)
+        below.plot(times - first.time, places, "s", color="#1c2430", markersize=3)
+        below.set_yticks(range(len(seen)), [WORST_FIRST[state].replace("_", " ") for state in seen])
+        below.set(xlabel="Seconds from the alarm", ylim=(len(seen) - 0.4, -0.6))
+        for axes in (above, below):
+            axes.axvline(first.since - first.time, color="grey", linestyle=":")
+            for trigger in incident.triggers:
+                axes.axvline(trigger.time - first.time, color=COLOURS[3], linestyle="--", linewidth=1)
+
+    return picture("Levels and condition. The dotted line is the onset, and each dashed line an alarm.", draw, (9, 2.5))
+
+
+def signals(before: Axis | None, after: Axis) -> Picture:
+    stream = after.window.stream
+    channel = stream.channels[after.row]
+    shown = round(CYCLES_SHOWN * stream.rate_hz / (stream.mains_hz or 50))
+
+    def draw(figure: Figure) -> None:
+        waves, spectra = figure.subplots(1, 2, width_ratios=(2, 3))
+        for axis, look in ((after, AFTER), (before, BEFORE)):
+            if axis is not None:
+                samples, spectrum = axis.samples[:shown], axis.spectrum
+                waves.plot(1000 * np.arange(len(samples)) / stream.rate_hz, samples, linewidth=0.9, **look)
+                # The wider line lies underneath, so that both show where they agree.
+                width, amplitudes = 1.6 if axis is after else 0.6, axis.amplitudes[1:].clip(1e-9)
+                spectra.semilogy(spectrum.bin_hz * np.arange(1, len(amplitudes) + 1), amplitudes, lw=width, **look)
+        waves.set(xlabel="ms", ylabel=channel.unit)
+        top = spectra.get_ylim()[1]
+        spectra.set(xlabel="Hz", ylabel=f"{channel.unit} RMS", xlim=(0, stream.rate_hz / 2), ylim=(top / 3e4, top))
+        spectra.yaxis.set_major_formatter("{x:g}")
+        spectra.legend(loc="upper right", ncols=2)
+
+    return picture(f"Waveform and spectrum of axis {channel.name}, each from one window.", draw, (9, 2.3))
+
+
+def _broken(rows: np.ndarray, origin: float, step: float) -> tuple[np.ndarray, np.ndarray]:
+    """No line is drawn across a time that was not measured."""
+    times, means = rows[:, 0] - origin, rows[:, 2]
+    intervals = np.diff(times)
+    holes = np.flatnonzero(intervals > 2.5 * max(step, np.median(intervals) if len(intervals) else 0)) + 1
+    return np.insert(times, holes, np.nan), np.insert(means, holes, np.nan)
