@@ -112,7 +112,7 @@ def playback(
     data: Data = None,
     connect: Connect = None,
 ) -> None:
-    """Steer a running replay."""
+    """Steer a replay that was started with --control DIR."""
     from humwatch.monitor.remote import reach
 
     with reach(data, connect, None) as monitor:

@@ -93,6 +93,9 @@ def replay(
     start: Annotated[
         str | None, typer.Option("--from", metavar="WHEN", help="Seconds from the start, or an ISO date and time.")
     ] = None,
+    control: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Be found here by `humwatch playback` and `humwatch gui`.")
+    ] = None,
     rate: Rate = None,
     channels: Channels = None,
     window: WindowSeconds = None,
@@ -114,7 +117,7 @@ def replay(
     # A replay has a scratch folder and no settings, so it cannot touch a live history, baseline or output.
     with TemporaryDirectory(prefix="humwatch-replay-", ignore_cleanup_errors=True) as scratch:
         plan = Plan(
-            folder=Path(scratch),
+            folder=control or Path(scratch),
             storage=Path(scratch),
             replay=replay_of(path, options, model or [], reanalyse=reanalyse, settings=settings, start=start),
             models=tuple(model or ()),

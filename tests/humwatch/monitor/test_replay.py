@@ -1,6 +1,7 @@
 import csv
 import hashlib
 import json
+import subprocess
 
 import pytest
 
@@ -140,3 +141,24 @@ def test_a_baseline_is_learnt_live_and_counts_only_once_approved(start, cli, lin
     live.asset_when(lambda asset: asset["condition"]["state"] == "changed")
     live.stop()
     assert verdicts(lines(cli("replay", live.folder, *REPLAY)))[: len(live.results)] == verdicts(live.results)
+
+
+def test_a_headless_replay_is_steered_from_the_command_line(command, cli, eventually, tmp_path):
+    cli("simulate", "power", "-o", tmp_path, "--runs", 1, "--windows", 20)
+    control = ("--data", tmp_path / "control")
+    slowly = (
+        "replay",
+        next(tmp_path.rglob("*.tdms")),
+        "--headless",
+        "--json",
+        "--speed",
+        "0.01",
+        "--control",
+        control[1],
+    )
+    with subprocess.Popen([command, *map(str, slowly)], stdout=subprocess.PIPE, text=True) as replay:
+        eventually((control[1] / "endpoints" / "worker.json").exists)
+        assert "Give one of" in cli("playback", "rewind", *control, status=2).stderr
+        cli("playback", "seek", 17.5, *control)
+        cli("playback", "speed", "max", *control)
+        assert sorted(json.loads(line)["window"] for line in replay.stdout) == [17, 17, 18, 18, 19, 19]
