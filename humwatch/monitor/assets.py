@@ -1,11 +1,13 @@
 """Turns a plan into the assets that a worker watches, with their models loaded and warm."""
 
+import logging
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from daq.errors import InputError
 from daq.net.endpoints import Endpoint, find
 from daq.net.link import Locate
 from humwatch.monitor.plan import Plan, Replay
@@ -20,32 +22,35 @@ from pipeline.worker.replay import ReplayRoster
 from pipeline.worker.roster import LiveRoster, Roster
 from pipeline.worker.settings import MonitorSettings
 
+log = logging.getLogger(__name__)
+
+# Assets that name the same file share one model.
+_load = cache(load_model)
 # -P keeps a user's own modules in the working folder off the path.
 REPORT_COMMAND = (sys.executable, "-P", "-m", "humwatch", "incident", "report")
 
 
 def assets_of(plan: Plan, report: Report) -> list[AssetPlan]:
     report("Loading the models", 0, 0)
-    # Assets that name the same file share one model.
-    load = cache(load_model)
     if plan.fleet is not None:
-        return _fleet(plan, plan.fleet, load, report)
+        return _fleet(plan, plan.fleet, report)
     locate = partial(Endpoint, plan.connect) if plan.connect else partial(find, plan.folder, "acquisition")
     monitor = plan.settings.monitor if plan.settings else MonitorSettings()
-    models = [load(path) for path in plan.models or monitor.models]
+    monitor = monitor.model_copy(update={"models": plan.models or monitor.models})
     if plan.replay is not None:
-        return [_replayed(plan.replay, plan.storage, locate, models, report)]
+        return [_replayed(plan.replay, plan.storage, locate, [_load(path) for path in plan.models], report)]
+    models = []
     if plan.demo and plan.settings is not None:
         from humwatch.monitor.demo_models import demo_models
 
         models = demo_models(plan.settings, report)
-        monitor = monitor.model_copy(update={"armed": (plan.settings.demo.arm,)})
+        monitor = monitor.model_copy(update={"armed": (plan.settings.demo.arm,), "models": ()})
     monitor = monitor.model_copy(update={"learn_baseline": monitor.learn_baseline or plan.learn})
     alarms = plan.settings.alarms if plan.settings else AlarmSettings()
-    return [_watched(monitor, alarms, plan.storage, locate, models, report, plan.settings, alone=True)]
+    return [_watched(monitor, alarms, plan.storage, locate, models, report, plan.settings, strict=not plan.restarted)]
 
 
-def _fleet(plan: Plan, path: Path, load: Callable[[Path], Model], report: Report) -> list[AssetPlan]:
+def _fleet(plan: Plan, path: Path, report: Report) -> list[AssetPlan]:
     fleet = load_fleet(path)
     return [
         _watched(
@@ -53,10 +58,10 @@ def _fleet(plan: Plan, path: Path, load: Callable[[Path], Model], report: Report
             asset.alarms or fleet.alarms,
             plan.storage / "assets" / asset.name,
             partial(Endpoint, asset.connect, key_name=asset.key),
-            [load(model) for model in asset.models],
+            [],
             report,
             None,
-            alone=False,
+            strict=False,
         )
         for asset in fleet.assets
     ]
@@ -71,18 +76,28 @@ def _watched(
     report: Report,
     settings: Settings | None,
     *,
-    alone: bool,
+    strict: bool,
 ) -> AssetPlan:
+    """Watches with the models that the settings name, after those given."""
+    models, damaged = list(models), {}
+    for path in monitor.models:
+        try:
+            models.append(_load(path))
+        except (InputError, OSError) as error:
+            if strict:
+                raise
+            log.warning("%s: %s", monitor.name, error)
+            damaged[path.name] = str(error)
     baseline = None
     if monitor.learn_baseline:
         from pipeline.learning.live_baseline import LiveBaseline
 
         baseline = LiveBaseline(folder / "baseline")
-    roster = LiveRoster(models, alarms, monitor.armed, baseline)
+    roster = LiveRoster(models, alarms, monitor.armed, baseline, damaged)
     _warm_up(models, report)
     incidents = IncidentPlan(_shareable(monitor, alarms, settings), REPORT_COMMAND)
     days = monitor.history_days
-    return AssetPlan(monitor.name, folder, locate, roster, days, baseline, alone=alone, incidents=incidents)
+    return AssetPlan(monitor.name, folder, locate, roster, days, baseline, strict=strict, incidents=incidents)
 
 
 def _shareable(monitor: MonitorSettings, alarms: AlarmSettings, settings: Settings | None) -> dict[str, Any]:

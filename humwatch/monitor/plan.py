@@ -50,6 +50,8 @@ class Plan(BaseModel):
     via_nidaqmx: bool = False
     speed: float = 1.0
     seconds: float | None = None
+    # This process takes over from one that had worked, and must carry on through whatever it can.
+    restarted: bool = False
     await_console: bool = False
     await_viewer: bool = False
     screenshot: Path | None = None

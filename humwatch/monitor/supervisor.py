@@ -126,6 +126,7 @@ class Supervisor:
         cause = error or f"Exit status {dead.exit_status}."
         log.warning("The %s process %s. %s Starting it again in %.1f s.", dead.role, how, cause, delay)
         post.start_at = time.monotonic() + delay
+        post.plan = post.plan.model_copy(update={"restarted": post.has_worked})
         if dead.role == "acquisition":
             self.windows += dead.news.get("windows", 0)
             post.plan = _continued(post.plan, dead.news.get("seconds_done", 0.0), dead.news.get("resume_seconds"))

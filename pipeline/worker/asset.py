@@ -50,8 +50,8 @@ class AssetPlan:
     baseline: "LiveBaseline | None" = None
     # The data folder that a replay reads.
     recorded_folder: Path | None = None
-    # A model that does not fit is an error that ends the worker. In a fleet it is one asset's `cannot_assess`.
-    alone: bool = True
+    # Whether a model that does not fit ends the worker. In a fleet, or after a restart, it reads `cannot_assess`.
+    strict: bool = True
     # None keeps no incidents, as in a replay.
     incidents: IncidentPlan | None = None
 
@@ -210,7 +210,7 @@ class Asset:
             if opinion.model is not None:
                 opinion.model.check_fits(stream)
         except InputError as error:
-            if self.plan.alone and self.newest is None:
+            if self.plan.strict and self.newest is None:
                 raise
             return str(error)
         except OSError:
