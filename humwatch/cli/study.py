@@ -1,0 +1,95 @@
+"""`humwatch study`."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from humwatch.cli.options import Channels, Json, Mains, Rate, WindowSeconds, read_options
+from humwatch.cli.scale import Scheduler
+from humwatch.cli.train import Changes, Engine, Manifest, training_settings
+
+if TYPE_CHECKING:
+    from pipeline.study.run import Study
+
+commands = typer.Typer()
+log = logging.getLogger(__name__)
+
+
+@commands.command()
+def study(
+    manifest: Manifest,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help="The folder for the report and CSV files. Default: study."),
+    ] = None,
+    engine: Engine = "fast",
+    changes: Changes = None,
+    rate: Rate = None,
+    channels: Channels = None,
+    window: WindowSeconds = None,
+    mains: Mains = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Run both papers' comparisons on labelled recordings."""
+    from contextlib import closing
+
+    from humwatch.cli.progress import progress_display
+    from humwatch.workers.choice import start_workers
+    from pipeline.learning.examples import examples_of
+    from pipeline.learning.manifest import read_manifest
+    from pipeline.study.report import folder as study_folder
+    from pipeline.study.run import check_labels, run_study
+
+    options = read_options(rate, channels, window, mains)
+    settings = training_settings(engine, options.channels, changes)
+    entries = read_manifest(manifest)
+    check_labels(entry.label for entry in entries)
+    if settings.engine == "reference":
+        log.info("The reference engine can take minutes for one window. --set ceemdan_dpc.trials=10 shortens that.")
+    with study_folder.claimed(output) as folder, progress_display() as report:
+        with closing(start_workers(scheduler, mostly_python=True)) as workers:
+            found = run_study(examples_of(entries, options, report), settings, workers, report)
+        report("Drawing the report", 0, 1)
+        study_folder.save(found, str(manifest), folder)
+    (_print_json if as_json else _print_text)(found, folder / study_folder.PAGE_NAME)
+
+
+def _print_json(found: "Study", page: Path) -> None:
+    import json
+
+    from pipeline.study.report.spreadsheets import score_rows
+
+    facts = {
+        "report": str(page),
+        "simulated": found.table.simulated,
+        "validated": not found.untested_classes,
+        "engine": found.table.recipe.settings.engine,
+        "classes": found.classes.names,
+        "windows": len(found.records),
+        "runs": len(found.table.run_names),
+        "gated": found.table.gated,
+        "scores": list(score_rows(found)),
+    }
+    print(json.dumps(facts))
+
+
+def _print_text(found: "Study", page: Path) -> None:
+    from humwatch.logs import printable
+    from pipeline.study.report.page import data_line, headline, warnings_of
+
+    table = headline(found)
+    rows = [[str(cell) for cell in row] for row in (table.header, *table.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    for line in [
+        *warnings_of(found),
+        f"{data_line(found)}.",
+        "",
+        *lines,
+        "",
+        f"Wrote {page}, with CSV files beside it.",
+    ]:
+        print(printable(line))

@@ -1,0 +1,1 @@
+"""The comparisons of both papers, run on any labelled recordings."""

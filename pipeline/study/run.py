@@ -1,0 +1,78 @@
+"""From labelled windows to everything that the study's report shows."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from daq.errors import InputError
+from pipeline.features.signals import Floats
+from pipeline.learning.classes import Classes, classes_of
+from pipeline.learning.examples import Example, Report, unreported
+from pipeline.learning.table import FeatureTable, measure_examples
+from pipeline.methods.interface import Labelled
+from pipeline.methods.settings import TrainingSettings
+from pipeline.parallel import Workers, in_order, joblib_on
+from pipeline.study import measuring
+from pipeline.study.comparisons import tasks_for
+from pipeline.study.indicators import kruskal_wallis
+from pipeline.study.scoring import HELD_OUT, Outcome, Trial
+from pipeline.study.three_tones import Separation, separate
+
+MEASURE = "study"
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    table: FeatureTable
+    classes: Classes
+    # The class and run of each record.
+    labels: Labelled
+    records: measuring.Records
+    outcomes: dict[Trial, Outcome]
+    separations: list[Separation]
+
+    @cached_property
+    def kruskal_wallis(self) -> tuple[Floats, Floats]:
+        """H and p, shaped (decompositions, indicators, axes, modes)."""
+        return kruskal_wallis(self.records["indicators"], self.labels.classes)
+
+    @property
+    def untested_classes(self) -> list[str]:
+        """Those that no held-out run could test."""
+        held_out = next(iter(self.outcomes.values())).scores.get(HELD_OUT)
+        tested = np.zeros(len(self.classes.names)) if held_out is None else held_out.confusion.counts.sum(axis=1)
+        return [name for name, count in zip(self.classes.names, tested, strict=True) if not count]
+
+
+def check_labels(labels: Iterable[str]) -> Classes:
+    """It is quick, so it can come before the measuring. The study tells classes apart, whichever is healthy."""
+    labels = list(labels)
+    classes = classes_of(labels, healthy=labels[0], ordered=False)
+    if len(classes.names) < 2:
+        raise InputError(f"Every recording is labelled {labels[0]}, and a study compares two classes or more.")
+    return classes
+
+
+def run_study(
+    examples: Iterable[Example], settings: TrainingSettings, workers: Workers, report: Report = unreported
+) -> Study:
+    with joblib_on(workers):
+        table = measure_examples(examples, {MEASURE: measuring.measure}, settings, report=report)
+    classes = check_labels(table.labels)
+    if lone := [label for label, count in Counter(table.labels).items() if count < 2]:
+        raise InputError(
+            f"There is only one sound window labelled {lone[0]}, and each class needs one to learn from and one to "
+            "test. Record more, or choose a shorter --window."
+        )
+    labels = table.labelled(MEASURE, classes)
+    records = measuring.records_of(labels.features, table.recipe)
+    tasks = list(tasks_for(records, labels, table.recipe))
+    outcomes: dict[Trial, Outcome] = {}
+    for done, some in enumerate(in_order(workers, tasks), 1):
+        outcomes |= {outcome.trial: outcome for outcome in some}
+        report("Scoring feature sets", done, len(tasks))
+    separations = list(in_order(workers, (partial(separate, name, settings) for name in measuring.SIFTERS)))
+    return Study(table, classes, labels, records, outcomes, separations)
