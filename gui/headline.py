@@ -1,7 +1,8 @@
 """The condition as the console shows it, before the worker has one to give as well as after."""
 
-from gui.looks import NO_CONTACT, STARTING, Look, look_of
-from gui.session import Session
+from gui.looks import NEEDS_ACKNOWLEDGING, NO_CONTACT, STARTING, Look, look_of
+from gui.session import Session, Status
+from pipeline.verdict import WORST_FIRST
 
 _NEXT_STEPS = {
     "no_data": "Check that acquisition is running, then the device's cable and power.",
@@ -9,7 +10,7 @@ _NEXT_STEPS = {
     "outside_baseline": "This is not a fault. Learn a baseline that covers this operating point.",
     "stale": "Lighten this computer's load.",
 }
-_GET_A_MODEL = "Start the monitor with --model FILE, or with --learn."
+GET_A_MODEL = "Start the monitor with --model FILE, or with --learn."
 _NOT_FOUND = (
     "No monitor has answered yet. Start one with `humwatch run`, or check --data, --connect and --keys. "
     "The console connects by itself."
@@ -23,10 +24,25 @@ def headline(session: Session) -> tuple[Look, str]:
         condition = asset["condition"]
         if condition["reason"] == "no_data" and not asset["stale"]:
             return STARTING, condition["message"]
-        step = _GET_A_MODEL if condition["state"] == "no_model" else _NEXT_STEPS.get(condition["reason"], "")
+        step = GET_A_MODEL if condition["state"] == "no_model" else _NEXT_STEPS.get(condition["reason"], "")
         return look_of(condition), f"{condition['message'] or ''} {step}".strip()
     if feed.worker_status is not None and not feed.worker_silent:
         return STARTING, (feed.worker_status["progress"] or {}).get("stage", "Starting")
     if session.acquisition:
         return STARTING, "Waiting for the worker. If it runs apart from acquisition, start it with `humwatch worker`."
     return NO_CONTACT, _NOT_FOUND
+
+
+def worst_first(assets: list[Status]) -> list[Status]:
+    """By condition, then those that wait for an operator, then those with any alarm."""
+
+    def rank(asset: Status) -> tuple[int, bool, bool, str]:
+        waiting = any(alarm["state"] in NEEDS_ACKNOWLEDGING for alarm in asset["alarms"])
+        return (
+            WORST_FIRST.index(asset["condition"]["state"]),
+            not waiting,
+            not asset["alarms"],
+            asset["name"].casefold(),
+        )
+
+    return sorted(assets, key=rank)

@@ -42,6 +42,7 @@ INSTRUMENT = {
     "good": Look("Good", "green", "circle", "tick"),
     "no_contact": replace(NO_CONTACT, word="Not known"),
 }
+NEEDS_ACKNOWLEDGING = ("unacknowledged", "returned")
 PRIORITIES = {
     "high": Look("HIGH", "red", "octagon", "bang"),
     "medium": Look("MEDIUM", "amber", "triangle", "bang"),

@@ -15,6 +15,8 @@ class Entry:
     when: Callable[[Session], bool] = lambda session: True
     # The console turns to this view when its tab first appears.
     leads: bool = False
+    # It shows every asset, so the header speaks for them all.
+    whole_fleet: bool = False
 
 
 def acquisition_has(key: str) -> Callable[[Session], bool]:
@@ -22,4 +24,13 @@ def acquisition_has(key: str) -> Callable[[Session], bool]:
     return lambda session: key in (session.feed.acquisition_status or {})
 
 
-VIEWS = (Entry("Live", "gui.live.view:LiveView"),)
+VIEWS = (
+    Entry("Overview", "gui.overview:OverviewView", lambda s: len(s.feed.assets) > 1, leads=True, whole_fleet=True),
+    Entry("Bench", "gui.bench.view:BenchView", acquisition_has("bench"), leads=True),
+    Entry("Live", "gui.live.view:LiveView"),
+    Entry("Why", "gui.why.view:WhyView"),
+    Entry("History", "gui.history.view:HistoryView"),
+    Entry("Alarms", "gui.alarms:AlarmsView"),
+    Entry("Baseline", "gui.baseline:BaselineView", lambda session: not session.replaying),
+    Entry("Replay", "gui.replay.view:ReplayView"),
+)

@@ -12,6 +12,7 @@ from daq.errors import InputError
 from daq.net.link import SILENT_SECONDS
 from daq.net.signals import read_chunk
 from daq.net.wire import Message
+from gui.replay.launcher import Launcher
 from gui.traces import Traces
 from pipeline.feed import Feed, operator_name
 from pipeline.results import Result
@@ -52,7 +53,8 @@ class Session(QObject):
         self.traces: Traces | None = None
         # Of the followed asset, oldest first.
         self.results: deque[Result] = deque(maxlen=KEPT_RESULTS)
-        self.events_seen = 0
+        self.events_seen, self._event_at = 0, 0.0
+        self.replays = Launcher(self.tell, self.complain)
         self._requests: dict[tuple[str, int], _Request] = {}
         # After a switch, chunks of the asset before may still be on their way.
         self._signal_is_foreign = False
@@ -86,6 +88,10 @@ class Session(QObject):
         resting = self.acquisition.get("state") in ("paused", "ended")
         speed = min(self.acquisition.get("playback", {}).get("speed") or 1, 1)
         return not resting and (not self.traces or time.monotonic() - self.traces.arrived_at > SILENT_SECONDS / speed)
+
+    @property
+    def event_age(self) -> float:
+        return time.monotonic() - self._event_at
 
     def follow(self, name: str) -> None:
         if self.feed.asset is not None and name != self.feed.asset["name"]:
@@ -127,6 +133,7 @@ class Session(QObject):
             self._take(message)
         if self.traces is not None:
             self.traces.analyse()
+        self.replays.check()
         for key in [key for key, request in self._requests.items() if time.monotonic() > request.due]:
             self._requests.pop(key).on_error(f"The {key[0]} process did not answer. Try again.")
         return any(message.kind != "chunk" for message in messages)
@@ -145,9 +152,15 @@ class Session(QObject):
                 request.on_reply(message)
         elif kind in ("result", "event") and self.feed.asset and fields.get("asset") == self.feed.asset["name"]:
             if kind == "result":
-                self.results.append(fields["result"])
+                self._take_result(fields["result"])
             else:
-                self.events_seen += 1
+                self.events_seen, self._event_at = self.events_seen + 1, time.monotonic()
+
+    def _take_result(self, result: Result) -> None:
+        before = next((each for each in reversed(self.results) if each["method"] == result["method"]), None)
+        if before is not None and result["time"] <= before["time"] and result["source"] == "replay":
+            self.results.clear()
+        self.results.append(result)
 
     def _take_chunk(self, message: Message) -> None:
         try:
@@ -188,7 +201,9 @@ class Session(QObject):
 class Query:
     """A question that a view keeps asking the worker. Only one is ever on its way, so a slow worker is not buried."""
 
-    def __init__(self, session: Session, name: str, on_reply: OnReply, on_error: OnError) -> None:
+    def __init__(self, session: Session, name: str, on_reply: OnReply, on_error: OnError, rest: float = 0.0) -> None:
+        """`rest` is the least time between an answer and the next question."""
+        self._rest = rest
         self._session, self._name, self._on_reply, self._on_error = session, name, on_reply, on_error
         self._asked: object = None
         self._answered_at, self._waiting = 0.0, False
@@ -196,7 +211,7 @@ class Query:
     def ask(self, every: float, changed: object = None, **arguments: Any) -> None:
         """Asks if the arguments or `changed` differ from last time, or if the answer is `every` seconds old."""
         asked = changed, arguments
-        if self._waiting or (asked == self._asked and time.monotonic() - self._answered_at < every):
+        if self._waiting or time.monotonic() - self._answered_at < (every if asked == self._asked else self._rest):
             return
         self._asked, self._waiting = asked, True
         self._session.ask_worker(self._name, self._answered, self._failed, **arguments)

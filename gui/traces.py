@@ -40,7 +40,7 @@ class Traces:
         self._columns = np.unique(np.linspace(0, len(self.hz), WATERFALL_COLUMNS, endpoint=False).astype(int))
         # Shaped (spectra, rows, columns), the newest row last.
         self.waterfall = np.full((len(self.spectrum_rows), WATERFALL_ROWS, len(self._columns)), np.nan, np.float32)
-        self.waterfall_step = self._step_now()
+        self.analysed_to, self._waterfall_step = self.end, self._step_now()
         # The time and the spectrum of the last window that the worker called healthy.
         self.healthy: tuple[float, NDArray[np.float32]] | None = None
         self.arrived_at, self.chunk_samples = time.monotonic(), 0
@@ -62,13 +62,14 @@ class Traces:
 
     def analyse(self) -> None:
         """Takes one spectrum if any is due, however much signal has come since the last."""
-        if (steps := min(self._step_now() - self.waterfall_step, WATERFALL_ROWS)) <= 0:
+        steps = min(self._step_now() - self._waterfall_step, WATERFALL_ROWS)
+        if self.analysed_to == self.end or not (steps or self.spectrum is None):
             return
-        self.waterfall_step = self._step_now()
+        self.analysed_to, self._waterfall_step = self.end, self._step_now()
         spectrum = self._spectrum_before(self.end)
         self.spectrum = spectrum if np.isfinite(spectrum).any() else None
-        self.waterfall[:, :-steps] = self.waterfall[:, steps:]
-        self.waterfall[:, -steps:] = np.maximum.reduceat(spectrum, self._columns, axis=1)[:, None]
+        self.waterfall[:, : WATERFALL_ROWS - steps] = self.waterfall[:, steps:]
+        self.waterfall[:, WATERFALL_ROWS - steps :] = np.maximum.reduceat(spectrum, self._columns, axis=1)[:, None]
 
     def keep_as_healthy(self, run: str, window: int) -> None:
         end = (window + 1) * self.stream.window_samples

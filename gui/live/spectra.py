@@ -68,7 +68,7 @@ class Spectra(Card):
             self.pane.show_notice("No spectrum yet", "It needs one whole window of signal.")
             return
         stale = self._session.signal_stale
-        wanted = id(traces), traces.waterfall_step, self.channel.current, self._zoom.current, stale
+        wanted = id(traces), traces.analysed_to, self.channel.current, self._zoom.current, stale
         if wanted == self._drawn:
             return
         self._drawn = wanted

@@ -4,7 +4,7 @@ import time
 
 from PyQt5.QtWidgets import QFrame
 
-from gui.looks import PRIORITIES, Look
+from gui.looks import NEEDS_ACKNOWLEDGING, PRIORITIES, Look
 from gui.session import Session, Status
 from gui.widgets.badge import Badge
 from gui.widgets.controls import button
@@ -14,7 +14,6 @@ from gui.wording import alarm_state_text, count_text, in_words
 from pipeline.display import clock_text
 
 GOOD_NEWS_SECONDS = 6.0
-NEEDS_ACKNOWLEDGING = ("unacknowledged", "returned")
 
 
 class MessageBar(QFrame):
@@ -49,7 +48,6 @@ class AlarmStrip(QFrame):
         self._shown: tuple[str, str] | None = None
         self.priority, self.words, self._more = Badge(pixels=12), Text(), Label(tone="muted")
         self.acknowledge = button("Acknowledge", self._acknowledge, tip="Acknowledge this alarm (F9)", primary=True)
-        self.acknowledge.setShortcut("F9")
         self.setLayout(row(self.priority, (self.words, 1), self._more, self.acknowledge, margins=(14, 0)))
 
     def refresh(self) -> None:
@@ -61,6 +59,7 @@ class AlarmStrip(QFrame):
         self.priority.setVisible(bool(standing))
         self.acknowledge.setVisible(bool(standing))
         if not standing:
+            self.acknowledge.setEnabled(False)
             self.words.setText("No standing alarms" if assets and not silent else "The alarms are not known", "muted")
             return
         asset, alarm = min(standing, key=lambda pair: _urgency(pair[1]))
@@ -89,7 +88,11 @@ class StatusLine(QFrame):
         self.facts, self.clock = Text(tone="muted", pixels=12), Label(tone="muted", pixels=12)
         self.setLayout(row((self.facts, 1), self.clock, margins=(14, 4)))
 
-    def refresh(self) -> None:
+    def refresh(self, *, whole_fleet: bool) -> None:
+        if whole_fleet:
+            self.facts.setText("Double-click an asset, or press Enter, to open it.")
+            self.clock.setText("")
+            return
         session, facts = self._session, []
         asset, acquisition = session.asset, session.acquisition
         if session.traces is not None:

@@ -5,8 +5,8 @@ from functools import partial
 
 from PyQt5.QtWidgets import QFrame
 
-from gui.headline import headline
-from gui.looks import REPLAY, SIMULATED
+from gui.headline import headline, worst_first
+from gui.looks import REPLAY, SIMULATED, look_of
 from gui.registry import VIEWS
 from gui.session import Session
 from gui.theme import DARK, theme
@@ -17,7 +17,7 @@ from gui.widgets.text import Label, Text
 
 
 class Header(QFrame):
-    def __init__(self, session: Session, switch_theme: Callable[[], None]) -> None:
+    def __init__(self, session: Session, switch_theme: Callable[[], None], show_shortcuts: Callable[[], None]) -> None:
         super().__init__()
         self.setObjectName("bar")
         self._session = session
@@ -27,15 +27,18 @@ class Header(QFrame):
         for tab in self.tabs.values():
             tab.setObjectName("tab")
             tab.setCheckable(True)
-        self.name = Text(pixels=15, bold=True)
+        self.name = Text(pixels=15, bold=True, right=True)
         self.simulated, self.replay, self.condition = Badge(SIMULATED), Badge(REPLAY), Badge()
         other_theme = button("Light" if theme() is DARK else "Dark", switch_theme, tip="Switch the theme (Ctrl+T)")
+        self.simulator = button("Simulator", lambda: None, tip="Inject a fault or a sensor failure (Ctrl+I)")
+        self.simulator.setCheckable(True)
+        keys = button("?", show_shortcuts, tip="Keyboard shortcuts (F1)")
         self.setLayout(
             row(
                 Label("humwatch", "accent", pixels=17, bold=True),
                 row(*self.tabs.values(), gap=0, margins=(8, 0)),
                 (self.name, 1),
-                *(self.simulated, self.replay, self.condition, other_theme),
+                *(self.simulated, self.replay, self.condition, self.simulator, other_theme, keys),
                 margins=(14, 0),
             )
         )
@@ -46,9 +49,20 @@ class Header(QFrame):
             tab.setChecked(title == current)
             tab.setToolTip(f"Ctrl+{offered.index(title) + 1}" if title in offered else "")
 
-    def refresh(self) -> None:
-        session = self._session
-        self.name.setText(session.asset["name"] if session.asset else "")
-        self.simulated.setVisible(session.simulated)
+    def refresh(self, *, whole_fleet: bool) -> None:
+        session, asset = self._session, self._session.asset
+        if whole_fleet:
+            assets = worst_first(session.assets)
+            self.name.setText(f"The worst of {len(assets)} assets")
+            self.simulated.setVisible(any(each["simulated"] for each in assets))
+            self.condition.show_look(look_of(assets[0]["condition"]))
+        else:
+            self.name.setText(asset["name"] if asset else "")
+            self.simulated.setVisible(session.simulated)
+            self.condition.show_look(headline(session)[0])
         self.replay.setVisible(session.replaying)
-        self.condition.show_look(headline(session)[0])
+        self.simulator.setEnabled("simulator" in session.acquisition and not whole_fleet)
+        self.simulator.setVisible(self.simulator.isEnabled())
+        self.tabs["Alarms"].setText(
+            f"Alarms ({len(asset['alarms'])})" if asset and asset["alarms"] and not whole_fleet else "Alarms"
+        )

@@ -5,15 +5,19 @@ from collections.abc import Callable
 from importlib import import_module
 
 from PyQt5.QtCore import QByteArray, Qt
-from PyQt5.QtGui import QCloseEvent, QKeySequence
-from PyQt5.QtWidgets import QMainWindow, QShortcut, QSplitter, QStackedWidget
+from PyQt5.QtGui import QCloseEvent
+from PyQt5.QtWidgets import QMainWindow, QSplitter, QStackedWidget
 
 from gui.looks import Look
 from gui.memory import Memory
 from gui.registry import VIEWS
+from gui.replay.opener import Opener
+from gui.replay.transport import Transport
 from gui.session import Session
 from gui.shell.footer import AlarmStrip, MessageBar, StatusLine
 from gui.shell.header import Header
+from gui.shell.shortcuts import Shortcuts, bind, show_sheet
+from gui.shell.simulator import SimulatorPanel
 from gui.theme import DARK, LIGHT, THEMES, theme, use_theme
 from gui.view import View
 from gui.widgets.layout import GAP, column, holding, row
@@ -39,8 +43,7 @@ class Console(QMainWindow):
         self.setWindowIcon(icon_of(Look("", "accent", "ring")))
         session.switched.connect(self._build, Qt.QueuedConnection)
         session.view_wanted.connect(self.open_view)
-        for keys, act in self._shortcuts().items():
-            QShortcut(QKeySequence(keys), self).activated.connect(act)
+        bind(self, self._shortcuts())
         self._build()
 
     @property
@@ -68,9 +71,15 @@ class Console(QMainWindow):
             self._add_view()
         self._stack.setCurrentWidget(self.view)
         self.header.show_tabs(self._offered, self.title)
-        for part in (self.header, self.messages, self.alarm_strip, self.status_line, self.view):
+        whole_fleet = any(entry.whole_fleet for entry in VIEWS if entry.title == self.title)
+        self.header.refresh(whole_fleet=whole_fleet)
+        self.status_line.refresh(whole_fleet=whole_fleet)
+        self.simulator.setVisible(self.header.simulator.isChecked() and self.header.simulator.isEnabled())
+        if not self.simulator.isHidden():
+            self.simulator.refresh()
+        for part in (self.messages, self.transport, self.alarm_strip, self.view):
             part.refresh()
-        asset = self.session.asset
+        asset = None if whole_fleet else self.session.asset
         self.setWindowTitle(f"{asset['name']} - humwatch" if asset else "humwatch")
 
     def open_view(self, title: str) -> None:
@@ -83,30 +92,53 @@ class Console(QMainWindow):
         self._build()
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
-        self._keep_layout()
+        self._memory.keep("geometry", _as_text(self.saveGeometry()))
+        self._memory.keep("view", self.title)
         self._memory.save()
         super().closeEvent(event)
 
-    def _shortcuts(self) -> dict[str, Callable[[], object]]:
-        def tab(place: int) -> Callable[[], object]:
-            return lambda: place < len(self._offered) and self.open_view(self._offered[place])
+    def _shortcuts(self) -> Shortcuts:
+        def tab(place: int) -> tuple[str, Callable[[], object]]:
+            words = "" if place else "The first view; Ctrl+2 the second, and so on"
+            return words, lambda: place < len(self._offered) and self.open_view(self._offered[place])
 
         return {f"Ctrl+{place + 1}": tab(place) for place in range(9)} | {
-            "Ctrl+T": self.switch_theme,
-            "F11": lambda: self.setWindowState(self.windowState() ^ Qt.WindowFullScreen),
-            "Ctrl+Q": self.close,
+            "F9": ("Acknowledge the alarm in the strip", lambda: self.alarm_strip.acknowledge.click()),
+            "Space": ("Replay: play or pause", lambda: self.transport.toggle()),
+            ".": ("Replay: one window on", lambda: self.transport.step_once()),
+            "P": ("Replay: the previous alarm", lambda: self.transport.to_alarm(-1)),
+            "N": ("Replay: the next alarm", lambda: self.transport.to_alarm(1)),
+            "Ctrl+O": ("Open a file in replay", self._open_file),
+            "Ctrl+I": ("Show or hide the simulator's controls", lambda: self.header.simulator.click()),
+            "Ctrl+T": ("Light or dark theme", self.switch_theme),
+            "F11": ("Full screen", lambda: self.setWindowState(self.windowState() ^ Qt.WindowFullScreen)),
+            "F1": ("This list", self._show_shortcuts),
+            "Ctrl+Q": ("Close the console", self.close),
         }
 
+    def _show_shortcuts(self) -> None:
+        show_sheet(self, self._shortcuts())
+
+    def _open_file(self) -> None:
+        self.open_view("Replay")
+        opener = self.view.findChild(Opener)
+        opener.browse(opener.path)
+
+    def _show_simulator(self, shown: bool) -> None:
+        self._memory.keep("simulator", "shown" if shown else "")
+        self.refresh()
+
     def _build(self) -> None:
-        if self.views:
-            self._keep_layout()
-        self.session.forget_requests()
+        session = self.session
+        session.forget_requests()
         self.views, self._stack = {}, QStackedWidget()
-        self.header = Header(self.session, self.switch_theme)
-        self.messages = MessageBar(self.session)
-        self.alarm_strip, self.status_line = AlarmStrip(self.session), StatusLine(self.session)
-        middle = row((self._stack, 1), margins=(GAP, GAP))
-        parts = self.header, (middle, 1), self.messages, self.alarm_strip, self.status_line
+        self.header = Header(session, self.switch_theme, self._show_shortcuts)
+        self.header.simulator.setChecked(bool(self._memory.recall("simulator")))
+        self.header.simulator.toggled.connect(self._show_simulator)
+        self.simulator, self.transport, self.messages = SimulatorPanel(session), Transport(session), MessageBar(session)
+        self.alarm_strip, self.status_line = AlarmStrip(session), StatusLine(session)
+        middle = row((self._stack, 1), self.simulator, margins=(GAP, GAP))
+        parts = self.header, (middle, 1), self.messages, self.transport, self.alarm_strip, self.status_line
         self.setCentralWidget(holding(column(*parts, gap=0)))
         self.refresh()
 
@@ -121,10 +153,6 @@ class Console(QMainWindow):
     def _keep_panes(self) -> None:
         if isinstance(splitter := self.sender(), QSplitter):
             self._memory.keep(f"panes/{splitter.objectName()}", _as_text(splitter.saveState()))
-
-    def _keep_layout(self) -> None:
-        self._memory.keep("geometry", _as_text(self.saveGeometry()))
-        self._memory.keep("view", self.title)
 
 
 def _as_text(state: QByteArray) -> str:

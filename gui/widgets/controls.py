@@ -16,6 +16,8 @@ def button(text: str, act: Callable[[], object], *, tip: str = "", primary: bool
     made.setObjectName("primary" if primary else "")
     made.setToolTip(as_html(tip))
     made.setFocusPolicy(Qt.TabFocus)
+    # Enter presses it too, since a replay takes the space bar.
+    made.setAutoDefault(True)
     made.clicked.connect(lambda: act())
     return made
 

@@ -13,6 +13,7 @@ from PyQt5.QtWidgets import QGraphicsItem, QGraphicsPathItem, QSizePolicy, QWidg
 
 from gui.theme import font, theme
 from gui.widgets.text import as_html
+from pipeline.display import EARLIEST_DATE, clock_text
 
 AXIS_WIDTH = 58
 SMALL = 11
@@ -32,6 +33,23 @@ class DecadeAxis(pg.AxisItem):
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         return [f"{10**value:g}" if abs(value) < 4 else f"1e{value:.0f}" for value in values]
+
+
+class TimeAxis(pg.DateAxisItem):
+    """UTC, or plain seconds for a file that has no clock."""
+
+    def __init__(self) -> None:
+        super().__init__(utcOffset=0)
+
+    def tickValues(self, low: float, high: float, size: float) -> Any:
+        return (pg.AxisItem if high < EARLIEST_DATE else pg.DateAxisItem).tickValues(self, low, high, size)
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> Any:
+        if self.range[1] < EARLIEST_DATE:
+            return [f"{value:g} s" for value in values]
+        if spacing < 60:
+            return [clock_text(value)[11:19] for value in values]
+        return super().tickStrings(values, scale, spacing)
 
 
 class Canvas(pg.GraphicsLayoutWidget):
@@ -70,8 +88,6 @@ class Canvas(pg.GraphicsLayoutWidget):
     def empty(self) -> None:
         for item in list(self.ci.items):
             self.ci.removeItem(item)
-            if isinstance(item, pg.PlotItem):
-                item.close()
             item.deleteLater()
 
 

@@ -47,10 +47,18 @@ class Text(QWidget):
     """A fixed number of lines, so that a changing or long text never moves the layout. The tooltip has it whole."""
 
     def __init__(
-        self, text: str = "", tone: str = "ink", *, pixels: int = BODY_PIXELS, bold: bool = False, lines: int = 1
+        self,
+        text: str = "",
+        tone: str = "ink",
+        *,
+        pixels: int = BODY_PIXELS,
+        bold: bool = False,
+        lines: int = 1,
+        right: bool = False,
     ) -> None:
         super().__init__()
         self._text, self._tone, self._lines, self._font = "", tone, lines, font(pixels, bold=bold)
+        self._right = right
         self.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Fixed)
         self.setText(text)
 
@@ -71,4 +79,5 @@ class Text(QWidget):
         with QPainter(self) as painter:
             painter.setFont(self._font)
             painter.setPen(theme().colour(self._tone))
-            draw_text(painter, self.rect(), self._text, self._lines)
+            spare = max(self.width() - painter.fontMetrics().horizontalAdvance(self._text) - 4, 0) if self._right else 0
+            draw_text(painter, self.rect().adjusted(spare, 0, 0, 0), self._text, self._lines)

@@ -1,0 +1,192 @@
+"""Reviews what the baseline has collected, leaves out bad periods, and approves it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt5.QtWidgets import QMessageBox
+
+from daq.net.wire import Message
+from gui.headline import headline
+from gui.looks import LEARNING, STATES, Look
+from gui.session import Query, Session, Status
+from gui.theme import theme
+from gui.view import View
+from gui.widgets.badge import Badge
+from gui.widgets.controls import button, entry
+from gui.widgets.layout import Card, column, row, scrolling, split
+from gui.widgets.notice import OrNotice
+from gui.widgets.plots import Canvas, Legend, TimeAxis, add_curve, fit_range, pen
+from gui.widgets.table import Table
+from gui.widgets.text import Label
+from gui.wording import count_text, duration_text, in_words
+from pipeline.display import clock_text
+
+REVIEW_SECONDS = 3.0
+IN_USE = Look("In use", "green", STATES["healthy"].shape, STATES["healthy"].mark)
+MEANING = "A baseline means \u201cas found\u201d, not \u201cproven healthy\u201d. It never changes by itself."
+NOT_LEARNING = (
+    "Start it with `humwatch run SETTINGS --learn`. It then collects the healthy signal, and you approve it here. "
+    "No examples of faults are needed."
+)
+
+
+class Collected(Card):
+    """The level of what was collected, with the periods that the user drags over it to leave them out."""
+
+    def __init__(self) -> None:
+        self.canvas, self.legend = Canvas(), Legend()
+        self.exclude = button("Exclude a period", self._add_period, tip="Then drag it, and its edges, into place")
+        self.clear = button("Keep all", self.keep_all)
+        self.pane = OrNotice(column(self.legend, (self.canvas, 1), gap=0))
+        super().__init__("What was collected (times are UTC)", (self.pane, 1), tools=(self.exclude, self.clear))
+        self.plot = self.canvas.add_plot(y="Level (RMS)", axisItems={"bottom": TimeAxis()})
+        self.curves: list[pg.PlotCurveItem] = []
+        self.periods: list[pg.LinearRegionItem] = []
+
+    def show_review(self, review: Status) -> None:
+        times, levels = np.array(review["trend"]["time"]), review["trend"]["rms"]
+        self.exclude.setEnabled(review["state"] == "learning" and len(times) > 1)
+        self.clear.setEnabled(bool(self.periods))
+        if len(times) < 2:
+            self.pane.show_notice("Nothing is collected yet", "Sound windows are collected while the transformer runs.")
+            return
+        self.pane.show_content()
+        self.curves += [add_curve(self.plot, pen(theme().nth(place))) for place in range(len(self.curves), len(levels))]
+        for curve, values in zip(self.curves, [*levels.values(), *[[]] * len(self.curves)], strict=False):
+            curve.setData(times[: len(values)], np.array(values))
+        keys = [(theme().nth(place), "line", name) for place, name in enumerate(levels)]
+        self.legend.show_keys(keys + [("amber", "s", "Excluded")] * bool(self.periods))
+        self.plot.setXRange(times.min(), times.max(), padding=0.02)
+        fit_range(self.plot, np.array(list(levels.values())), np.zeros(1))
+
+    def keep_all(self) -> None:
+        while self.periods:
+            self.plot.removeItem(self.periods.pop())
+
+    def _add_period(self) -> None:
+        start, end = self.plot.viewRange()[0]
+        first = start + (end - start) * (0.1 + 0.15 * (len(self.periods) % 6))
+        shades = {"brush": theme().colour("amber", 50), "hoverBrush": theme().colour("amber", 80), "pen": pen("amber")}
+        self.periods.append(pg.LinearRegionItem((first, first + (end - start) / 10), **shades))
+        self.plot.addItem(self.periods[-1])
+
+
+class BaselineView(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.collected, self.state = Collected(), Badge(filled=False, pixels=20)
+        self.facts, self.advice, self.why_not = Label(wrap=True), Label(tone="muted", wrap=True), Label(wrap=True)
+        self.note = entry("A note, such as what was checked")
+        self.approve, self.relearn = (
+            button("Approve", self._approve, primary=True),
+            button("Learn afresh", self._relearn),
+        )
+        self.use = button("Use this version", self._use)
+        self.versions = Table({"Version": 70, "": 80, "Approved": 180, "Windows": 80, "Learnt over": 100, "Note": 0})
+        words = scrolling(column(self.facts, self.advice, None, gap=12, margins=(0, 4)))
+        review = Card(
+            "Baseline", self.state, (words, 1), self.why_not, self.note, row(self.relearn, None, self.approve)
+        )
+        versions = Card("Approved versions", (self.versions, 1), tools=(self.use,))
+        left = split("baseline-parts", (self.collected, 5), (versions, 2), vertical=True)
+        self.pane = OrNotice(split("baseline", (left, 7), (review, 3)))
+        self.setLayout(column(self.pane))
+        self.review: Status | None = None
+        self._error, self._busy, self._changes = "", False, 0
+        self._query = Query(session, "baseline_review", self._take, self._fail)
+
+    def refresh(self) -> None:
+        asset = self.session.asset
+        if asset is None or self.session.feed.worker_silent:
+            self.pane.show_notice("The baseline is kept by the worker", headline(self.session)[1])
+            return
+        if not asset["learns_baseline"]:
+            self.pane.show_notice("This monitor is not learning a baseline", NOT_LEARNING)
+            return
+        self._query.ask(REVIEW_SECONDS, self._changes)
+        if self.review is None or self._error:
+            self.pane.show_notice("The baseline could not be read" if self._error else "Asking the worker", self._error)
+            return
+        self.pane.show_content()
+        self.approve.setEnabled(self.review["can_approve"] and not self._busy)
+        self.relearn.setEnabled(not self._busy)
+        self.use.setEnabled(self.versions.key not in (None, self.review["active_version"]) and not self._busy)
+        self.collected.clear.setEnabled(bool(self.collected.periods))
+
+    def _take(self, reply: Message) -> None:
+        review = self.review = reply.fields
+        self._error, active = "", review["active_version"]
+        self.state.show_look(
+            LEARNING if active is None else Look(f"VERSION {active} IN USE", "green", "circle", "tick")
+        )
+        self.facts.setText(_facts(review))
+        self.advice.setText("\n\n".join([*review["advice"], MEANING]))
+        self.why_not.setText(review["why_not"] or "")
+        self.note.setEnabled(active is None)
+        self.collected.show_review(review)
+        self.versions.show_rows({each["version"]: _version_row(each, active) for each in reversed(review["versions"])})
+        self.refresh()
+
+    def _fail(self, error: str) -> None:
+        self._error = error
+
+    def _approve(self) -> None:
+        periods = [[float(edge) for edge in period.getRegion()] for period in self.collected.periods]
+        self._send("baseline_approve", "The baseline is approved and in use.", note=self.note.text(), exclude=periods)
+
+    def _use(self) -> None:
+        self._send("baseline_use", f"Version {self.versions.key} is in use.", version=self.versions.key)
+
+    def _relearn(self) -> None:
+        question = (
+            "Forget what was collected and start again? The baseline judges nothing until a new one is approved. "
+            "Approved versions are kept."
+        )
+        self._confirm("Learn afresh", question, lambda: self._send("baseline_relearn", "Learning has begun afresh."))
+
+    def _confirm(self, title: str, question: str, act: Callable[[], None]) -> None:
+        box = QMessageBox(QMessageBox.NoIcon, title, question, QMessageBox.Yes | QMessageBox.Cancel, self)
+        box.setDefaultButton(QMessageBox.Cancel)
+        box.finished.connect(lambda answer: answer == QMessageBox.Yes and act())
+        box.finished.connect(box.deleteLater)
+        box.open()
+
+    def _send(self, command: str, success: str, **arguments: Any) -> None:
+        def done(reply: Message) -> None:
+            self._busy, self._changes = False, self._changes + 1
+            self.note.clear()
+            self.collected.keep_all()
+            self.session.tell(success)
+
+        def refused(error: str) -> None:
+            self._busy = False
+            self.session.complain(error)
+
+        self._busy = True
+        self.session.ask_worker(command, done, refused, **arguments)
+        self.refresh()
+
+
+def _facts(review: Status) -> str:
+    lines = [f"{count_text(review['windows'], 'window')} collected"]
+    if review["windows"]:
+        seconds = review["end_time"] - review["start_time"]
+        lines = [f"{lines[0]} over {duration_text(seconds)}, from {clock_text(review['start_time'])}.", ""]
+    for name, seen in review["coverage"].items() if review["windows"] else ():
+        covered = f"{seen['lowest']:.3g} to {seen['highest']:.3g} {seen['unit']}" if seen else "not measured"
+        lines.append(f"{in_words(name)}: {covered}")
+    return "\n".join(lines)
+
+
+def _version_row(version: Status, active: int | None) -> tuple[str | Look, ...]:
+    left_out = f" ({count_text(len(version['excluded']), 'period')} excluded)" if version["excluded"] else ""
+    return (
+        str(version["version"]),
+        IN_USE if version["version"] == active else "",
+        clock_text(version["approved_time"]),
+        f"{version['windows']:,}",
+        duration_text(version["end_time"] - version["start_time"]),
+        (version["note"] + left_out).strip(),
+    )

@@ -1,0 +1,83 @@
+"""Every asset of a fleet, worst first."""
+
+from collections import Counter
+from dataclasses import replace
+
+from gui.headline import worst_first
+from gui.looks import INSTRUMENT, NEEDS_ACKNOWLEDGING, PRIORITIES, STATES, look_of
+from gui.session import Session, Status
+from gui.view import View
+from gui.widgets.badge import Badge
+from gui.widgets.controls import button, entry
+from gui.widgets.layout import Card, column, row
+from gui.widgets.table import Cell, Table
+from gui.widgets.text import Text
+from gui.wording import duration_text
+
+
+class Tally(Card):
+    def __init__(self, state: str) -> None:
+        self._look, self.count, self._badge = STATES[state], Text(pixels=30, bold=True), Badge(filled=False)
+        super().__init__("", self._badge, self.count)
+        self.title.hide()
+
+    def show_count(self, count: int) -> None:
+        self.count.setText(str(count), "ink" if count else "faint")
+        self._badge.show_look(self._look, quiet=not count)
+
+
+class OverviewView(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.tallies = {state: Tally(state) for state in STATES}
+        self.table = Table(
+            {"Asset": 190, "Condition": 170, "Finding": 0, "Alarms": 170, "Instrument": 180, "Data": 100, "Age": 90}
+        )
+        self.search, self._open = entry("Find an asset", 80), button("Open", self._follow, primary=True)
+        self.search.setFixedWidth(220)
+        tallies = row(*((tally, 1) for tally in self.tallies.values()))
+        self.setLayout(
+            column(tallies, (Card("Assets, worst first", (self.table, 1), tools=(self.search, self._open)), 1))
+        )
+        self._shown: object = None
+        self.table.activated.connect(self._follow)
+        self.search.textChanged.connect(self.refresh)
+
+    def refresh(self) -> None:
+        feed, wanted = self.session.feed, self.search.text().casefold()
+        self._open.setEnabled(self.table.key is not None)
+        if (feed.worker_status, feed.worker_silent, wanted) == self._shown:
+            return
+        self._shown, assets = (feed.worker_status, feed.worker_silent, wanted), worst_first(self.session.assets)
+        counts = Counter(asset["condition"]["state"] for asset in assets)
+        for state, tally in self.tallies.items():
+            tally.show_count(counts[state])
+        rows = {asset["name"]: _cells(asset) for asset in assets if wanted in asset["name"].casefold()}
+        self.table.show_rows(rows, {asset["name"] for asset in assets if asset["stale"]})
+
+    def _follow(self) -> None:
+        if self.table.key is not None:
+            self.session.follow(self.table.key)
+            self.session.view_wanted.emit("Live")
+
+
+def _cells(asset: Status) -> tuple[Cell, ...]:
+    age = asset["age_seconds"]
+    return (
+        asset["name"],
+        look_of(asset["condition"]),
+        asset["condition"]["message"] or "",
+        _alarms(asset["alarms"]),
+        INSTRUMENT[asset["instrument"]["status"]],
+        "SIMULATED" if asset["simulated"] else "Measured" if asset["source"] else "",
+        "" if age is None else duration_text(age) if asset["stale"] else "Current",
+    )
+
+
+def _alarms(alarms: list[Status]) -> Cell:
+    standing = [alarm for alarm in alarms if alarm["state"] != "shelved"]
+    if not standing:
+        return f"{len(alarms)} shelved" if alarms else ""
+    waiting = sum(alarm["state"] in NEEDS_ACKNOWLEDGING for alarm in standing)
+    words = f"{waiting} unacknowledged" if waiting else f"{len(standing)} acknowledged"
+    return replace(PRIORITIES[standing[0]["priority"]], word=words)

@@ -1,0 +1,1 @@
+"""The Replay view, the transport bar, and the starting of replays."""

@@ -1,0 +1,138 @@
+"""The bar that steers a replay, whichever view is open."""
+
+import time
+from typing import Any
+
+from PyQt5.QtCore import Qt
+from PyQt5.QtGui import QMouseEvent
+from PyQt5.QtWidgets import QComboBox, QFrame, QSlider, QStyle
+
+from daq.net.wire import Message
+from gui.looks import PRIORITIES
+from gui.replay.moments import INSIDE_SECONDS
+from gui.session import Query, Session, Status
+from gui.widgets.controls import Choice, button
+from gui.widgets.layout import row
+from gui.widgets.symbols import icon_of
+from gui.widgets.text import Label
+from gui.wording import alarm_name
+from pipeline.display import clock_text
+
+SPEEDS = {"0.25\u00d7": 0.25, "1\u00d7": 1.0, "4\u00d7": 4.0, "16\u00d7": 16.0, "Max": None}
+TICKS = 100_000
+# After the user moves the slider, statuses from before the seek must not pull it back.
+SETTLE_SECONDS = 0.6
+# "Previous" passes over an alarm that began this recently, as a music player does.
+JUST_BEGUN_SECONDS = 3.0
+
+
+class Scrubber(QSlider):
+    """A click goes straight to that place."""
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if event is not None and event.button() == Qt.LeftButton:
+            self.setSliderPosition(QStyle.sliderValueFromPosition(0, TICKS, event.x() - 7, self.width() - 14))
+        super().mousePressEvent(event)
+
+
+class Transport(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.setObjectName("bar")
+        self._session, self._moved_at = session, 0.0
+        # By the time at which each began. A seek wipes a replay's own history, so those seen once are kept here.
+        self.alarms: dict[float, Status] = {}
+        self._query = Query(session, "events", self._take_alarms, lambda error: None)
+        self.play = button("Pause", self.toggle, tip="Play or pause (Space)", primary=True)
+        self.play.setFixedWidth(76)
+        self.step = button("Step", self.step_once, tip="One window on (.)")
+        self.slider, self.position, self.speed = Scrubber(Qt.Horizontal), Label(tone="muted"), Choice(list(SPEEDS))
+        self.slider.setRange(0, TICKS)
+        self.slider.setSingleStep(TICKS // 100)
+        self.slider.setPageStep(TICKS // 10)
+        self.slider.setTracking(False)
+        self.slider.setAccessibleName("Position in the recording")
+        self.slider.valueChanged.connect(self._seek)
+        self.speed.chosen.connect(
+            lambda place: session.ask_acquisition("set_speed", speed=list(SPEEDS.values())[place])
+        )
+        self.jump = QComboBox()
+        self.jump.setFixedWidth(150)
+        self.jump.addItem("No alarms")
+        self.jump.activated.connect(lambda place: self._go_to(self.jump.itemData(place)))
+        parts = self.play, self.step, (self.slider, 1), self.position, self.speed, self.jump
+        self.setLayout(row(*parts, gap=10, margins=(14, 6)))
+
+    def refresh(self) -> None:
+        acquisition, asset = self._session.acquisition, self._session.asset
+        self.setVisible("playback" in acquisition)
+        if "playback" not in acquisition:
+            return
+        playback = acquisition["playback"]
+        position, duration = playback["position_seconds"], playback["duration_seconds"]
+        self.play.setText({"running": "Pause", "ended": "Again"}.get(acquisition["state"], "Play"))
+        self.step.setEnabled(acquisition["state"] != "ended")
+        if self.slider.isSliderDown():
+            position = duration * self.slider.sliderPosition() / TICKS
+        elif time.monotonic() - self._moved_at > SETTLE_SECONDS:
+            self.slider.blockSignals(True)
+            self.slider.setValue(round(TICKS * position / (duration or 1)))
+            self.slider.blockSignals(False)
+        self.position.setText(f"{_elapsed(position)} / {_elapsed(duration)}")
+        speeds = list(SPEEDS.values())
+        self.speed.show_choice(speeds.index(playback["speed"]) if playback["speed"] in speeds else -1)
+        if asset is not None:
+            recorded = asset["has_recorded_history"]
+            self._query.ask(
+                60, not recorded and self._session.events_seen, kinds=["raised"], most=500, recorded=recorded
+            )
+
+    def toggle(self) -> None:
+        if "playback" in self._session.acquisition:
+            state = self._session.acquisition["state"]
+            if state == "ended":
+                self._session.ask_acquisition("seek", seconds=0.0)
+            self._session.ask_acquisition("pause" if state == "running" else "play")
+
+    def step_once(self) -> None:
+        if "playback" in self._session.acquisition:
+            self._session.ask_acquisition("step")
+
+    def to_alarm(self, direction: int) -> None:
+        if "playback" not in self._session.acquisition or self._session.asset is None:
+            return
+        now = self._session.asset["time"]
+        if direction > 0:
+            began = min((each for each in self.alarms if each + INSIDE_SECONDS > now), default=None)
+        else:
+            began = max((each for each in self.alarms if each < now - JUST_BEGUN_SECONDS), default=None)
+        if began is None:
+            self._session.tell(f"There is no {'later' if direction > 0 else 'earlier'} alarm.")
+        self._go_to(began)
+
+    def _go_to(self, began: float | None) -> None:
+        self.jump.setCurrentIndex(0)
+        if began is not None:
+            self._session.ask_acquisition("seek", time=began + INSIDE_SECONDS)
+
+    def _seek(self, ticks: int) -> None:
+        self._moved_at = time.monotonic()
+        playback: dict[str, Any] = self._session.acquisition.get("playback", {})
+        self._session.ask_acquisition("seek", seconds=playback.get("duration_seconds", 0) * ticks / TICKS)
+
+    def _take_alarms(self, reply: Message) -> None:
+        if not (new := {each["since"]: each for each in reply.fields["events"] if each["since"] not in self.alarms}):
+            return
+        self.alarms = dict(sorted((self.alarms | new).items()))
+        self.jump.clear()
+        self.jump.addItem(f"Jump to alarm ({len(self.alarms)})")
+        for began, alarm in self.alarms.items():
+            words = f"{clock_text(began)}   {alarm_name(alarm['alarm'])}"
+            self.jump.addItem(icon_of(PRIORITIES[alarm["priority"]]), words, began)
+        if (popup := self.jump.view()) is not None:
+            popup.setMinimumWidth(popup.sizeHintForColumn(0) + 40)
+
+
+def _elapsed(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"

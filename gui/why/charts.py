@@ -1,0 +1,110 @@
+"""The small charts of the Why view."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+
+from daq.net.wire import Message
+from gui.theme import theme
+from gui.why.map import class_key
+from gui.widgets.controls import Choice
+from gui.widgets.layout import Card, Part
+from gui.widgets.plots import Canvas, DecadeAxis, Legend, add_curve, add_dots, fit_range, name_axis, pen
+from pipeline.results import Result
+
+DISTANCE_WINDOWS = 120
+
+
+class Chart(Card):
+    def __init__(self, title: str, x: str, y: str, *tools: Part, **options: Any) -> None:
+        self.canvas, self.legend = Canvas(), Legend()
+        super().__init__(title, self.legend, (self.canvas, 1), tools=tools)
+        self.plot = self.canvas.add_plot(x=x, y=y, **options)
+
+
+class Entropy(Chart):
+    def __init__(self) -> None:
+        super().__init__("Dispersion entropy", "Scale", "Nats")
+        self.curves: list[tuple[Any, Any]] = []
+
+    def show_reply(self, reply: Message) -> None:
+        entropy, numbers = reply.arrays["entropy"], reply.arrays["imf_numbers"]
+        keys = [class_key(place, f"IMF {number:.0f}") for place, number in enumerate(numbers)]
+        for tone, symbol, _ in keys[len(self.curves) :]:
+            self.curves.append((add_curve(self.plot, pen(tone), antialias=True), add_dots(self.plot, tone, symbol, 7)))
+        scales = np.arange(1, entropy.shape[1] + 1)
+        for items, values in zip(self.curves, entropy, strict=False):
+            for item in items:
+                item.setData(scales, values)
+        self.legend.show_keys(keys)
+        fit_range(self.plot, scales, axis=0, margin=0.05)
+        fit_range(self.plot, entropy, margin=0.15)
+
+
+class DecisionGraph(Chart):
+    def __init__(self) -> None:
+        super().__init__("Density-peak decision graph", "Density", "Distance to a denser window")
+        self.windows, self.centres = add_dots(self.plot, "muted", size=5, alpha=150), add_dots(self.plot, "ink")
+
+    def show_reply(self, reply: Message) -> None:
+        rho, delta, centres = reply.arrays["rho"], reply.arrays["delta"], reply.arrays["center_indices"].astype(int)
+        keys = [class_key(int(place), "") for place in reply.arrays["training_classes"][centres]]
+        self.windows.setData(np.delete(rho, centres), np.delete(delta, centres))
+        brushes = [pg.mkBrush(tone) for tone, _, _ in keys]
+        self.centres.setData(rho[centres], delta[centres], size=12, brush=brushes, symbol=[key[1] for key in keys])
+        self.legend.show_keys(
+            [("muted", "o", "Training windows"), ("ink", "d", f"{len(centres)} centres, as in the map")]
+        )
+        fit_range(self.plot, rho, axis=0)
+        fit_range(self.plot, delta)
+
+
+class Lines(Chart):
+    """The hum's lines against the healthy ones. A signal with no mains frequency shows its bands instead."""
+
+    def __init__(self) -> None:
+        self.axis = Choice()
+        super().__init__("Spectral fingerprint", "Hz", "", self.axis, axisItems={"left": DecadeAxis("left")})
+        self.bars = pg.BarGraphItem(x=[0], height=[0], width=0, brush=theme().colour("accent"), pen=pg.mkPen(None))
+        self.plot.addItem(self.bars)
+        self.healthy = add_dots(self.plot, "ink", "d", 10)
+
+    def show_reply(self, reply: Message) -> None:
+        arrays, info = reply.arrays, reply.fields["model"]
+        self.axis.offer(info["channel_names"][: len(arrays["bands"])][:6])
+        kind, shown = ("lines", np.s_[1::2]) if len(arrays["line_hz"]) else ("bands", np.s_[:])
+        edges, axis = arrays["band_edges_hz"], self.axis.current
+        hz = (arrays["line_hz"] if kind == "lines" else (edges[1:] + edges[:-1]) / 2)[shown]
+        now = np.log10(arrays[kind][axis, shown])
+        healthy = np.log10(arrays[f"healthy_{kind}"][axis, shown]) if f"healthy_{kind}" in arrays else np.zeros(0)
+        fit_range(self.plot, now, healthy, now - 0.3, margin=0.15)
+        fit_range(self.plot, hz, np.zeros(1), axis=0, margin=0.04)
+        self.bars.setOpts(x=hz, y0=self.plot.viewRange()[1][0], y1=now, height=None, width=0.55 * hz[-1] / len(hz))
+        self.healthy.setData(hz[: len(healthy)], healthy)
+        self.legend.show_keys([("accent", "s", "This window"), *[("ink", "d", "Healthy")] * bool(len(healthy))])
+        name_axis(self.plot, "left", f"{info['units'][axis][:12]} RMS".strip())
+
+
+class Distance(Chart):
+    """How far the last windows were from what the model knows, as a share of its limit."""
+
+    def __init__(self, title: str, beyond: str) -> None:
+        super().__init__(title, "Windows ago", "Share of the limit", axisItems={"left": DecadeAxis("left")})
+        self.plot.invertX()
+        self.plot.setXRange(0, DISTANCE_WINDOWS, padding=0.01)
+        add_curve(self.plot, pen("amber", dashed=True)).setData([0, DISTANCE_WINDOWS], [0, 0])
+        self.curve, self.dots = (
+            add_curve(self.plot, pen("accent"), antialias=True),
+            add_dots(self.plot, "accent", size=4),
+        )
+        self.legend.show_keys([("accent", "o", "Windows"), ("amber", "line", f"Above this is {beyond}")])
+
+    def show_results(self, results: Sequence[Result]) -> None:
+        details = [result["details"] for result in results[: -DISTANCE_WINDOWS - 1 : -1]]
+        shares = np.array([each.get("distance", each.get("strangeness")) for each in details], float)
+        logs = np.log10(shares.clip(0.01, 1e9))
+        self.curve.setData(np.arange(len(logs)), logs)
+        self.dots.setData(np.flatnonzero(known := np.isfinite(logs)), logs[known])
+        fit_range(self.plot, logs, np.array([-1, 0.3]))

@@ -1,0 +1,44 @@
+"""The pieces that a decomposition cut the signal into, one above the other."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gui.theme import theme
+from gui.widgets.layout import Card, Part
+from gui.widgets.plots import Canvas, add_caption, add_curve, fit_range, pen
+
+SHOWN_SECONDS = 0.1
+FEWEST_SAMPLES, MOST_SAMPLES, MOST_LANES = 100, 1000, 8
+
+
+class Waves(Card):
+    def __init__(self, title: str, *tools: Part) -> None:
+        self.canvas = Canvas()
+        super().__init__(title, (self.canvas, 1), tools=tools)
+        self.lanes: list[tuple[Any, Any, Any]] = []
+
+    def show_waves(self, waves: NDArray[Any], captions: Sequence[str], rate_hz: float) -> None:
+        """From the middle of the window, away from a decomposition's end effects."""
+        waves = waves[:MOST_LANES]
+        count = min(max(round(SHOWN_SECONDS * rate_hz), FEWEST_SAMPLES), MOST_SAMPLES, waves.shape[1])
+        start, milliseconds = (waves.shape[1] - count) // 2, np.arange(count) * 1000 / rate_hz
+        if len(waves) != len(self.lanes):
+            self._build(len(waves))
+        for (plot, curve, caption), wave, words in zip(self.lanes, waves, captions, strict=False):
+            curve.setData(milliseconds, shown := wave[start : start + count])
+            caption.setText(words)
+            plot.setXRange(0, milliseconds[-1], padding=0)
+            fit_range(plot, shown, margin=0.3)
+
+    def _build(self, count: int) -> None:
+        self.canvas.empty()
+        self.lanes = []
+        for place in range(count):
+            last = place == count - 1
+            plot = self.canvas.add_plot(place, x="Milliseconds" if last else "", grid=False)
+            plot.getAxis("bottom").setStyle(showValues=last)
+            self.canvas.ci.layout.setRowPreferredHeight(place, 135 if last else 100)
+            self.lanes.append((plot, add_curve(plot, pen(theme().nth(place)), antialias=True), add_caption(plot)))
