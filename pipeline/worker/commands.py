@@ -11,10 +11,13 @@ from daq.net.hub import Hub
 from daq.net.wire import Message
 from pipeline.history import History
 from pipeline.history.trends import read_trends
+from pipeline.incidents.incident import incidents_in
 from pipeline.worker.asset import Asset
 
 if TYPE_CHECKING:
     from pipeline.learning.live_baseline import LiveBaseline
+
+MOST_INCIDENTS = 200
 
 Name = Annotated[str, Field(max_length=200)]
 Text = Annotated[str, Field(max_length=2000)]
@@ -29,7 +32,8 @@ class Commands:
             hub.offer(name, getattr(self, name))
         for name in ("explain", "trends", "events", "baseline_review", "baseline_approve", "baseline_relearn"):
             hub.offer(name, getattr(self, name), slow=True)
-        hub.offer("baseline_use", self.baseline_use, slow=True)
+        for name in ("baseline_use", "incidents"):
+            hub.offer(name, getattr(self, name), slow=True)
 
     def acknowledge(self, operator: Name, alarm: Name | None = None, asset: Name | None = None) -> None:
         self._enter(asset, "acknowledge", alarm=alarm, operator=operator)
@@ -84,6 +88,21 @@ class Commands:
     ) -> dict[str, Any]:
         with self._history(asset, recorded) as history:
             return {"events": history.events(start, end, kinds, most)}
+
+    def incidents(self, asset: Name | None = None) -> dict[str, Any]:
+        """The newest, oldest first, each with the alarm that began it."""
+        found = list(incidents_in(self._asset(asset).plan.folder))[-MOST_INCIDENTS:]
+        return {
+            "incidents": [
+                incident.triggers[0].model_dump()
+                | {
+                    "path": str(bundle.resolve()),
+                    "signal_seconds": incident.signal_seconds,
+                    "remarks": incident.remarks(),
+                }
+                for bundle, incident in found
+            ]
+        }
 
     def baseline_review(self, asset: Name | None = None) -> dict[str, Any]:
         return self._baseline(asset).review()
