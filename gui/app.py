@@ -4,7 +4,7 @@ import sys
 import time
 from pathlib import Path
 
-from PyQt5.QtCore import QEventLoop, Qt, QTimer
+from PyQt5.QtCore import QEventLoop, Qt, QTimer, qInstallMessageHandler
 from PyQt5.QtWidgets import QApplication
 
 from daq.errors import HumwatchError
@@ -17,6 +17,8 @@ from pipeline.feed import Feed
 FRAME_MILLISECONDS = 33
 # Long enough for the status that follows the last result, and for a view's last question.
 DRAIN_SECONDS = 0.7
+# What Qt says when it has no desktop around it.
+HARMLESS = ("This plugin does not support", "XDG_RUNTIME_DIR")
 
 
 def application() -> QApplication:
@@ -27,9 +29,15 @@ def application() -> QApplication:
     if sys.platform == "win32":
         # Windows means its 125% and 150%. Elsewhere a fraction is usually a screen's rough guess at its own size.
         QApplication.setHighDpiScaleFactorRoundingPolicy(Qt.HighDpiScaleFactorRoundingPolicy.PassThrough)
+    qInstallMessageHandler(_pass_on)
     app = QApplication(["humwatch"])
     app.setStyle("Fusion")
     return app
+
+
+def _pass_on(kind: object, context: object, message: str | None) -> None:
+    if not any(harmless in (message or "") for harmless in HARMLESS):
+        print(message, file=sys.stderr)
 
 
 def show_console(feed: Feed, lifeline: Lifeline, *, screenshot: Path | None) -> None:

@@ -97,6 +97,10 @@ QPushButton#tab:hover, QPushButton#tab:focus {{ color: {ink}; background: {raise
 QPushButton#tab:checked {{ color: {ink}; border-bottom-color: {accent}; }}
 QLineEdit {{ background: {raised}; border: 1px solid {line}; border-radius: 4px; padding: 4px 6px; }}
 QLineEdit:focus {{ border-color: {accent}; }}
+QCheckBox::indicator {{ width: 8px; height: 8px; border: 3px solid {faint}; border-radius: 3px; background: {faint}; }}
+QCheckBox::indicator:unchecked {{ width: 12px; height: 12px; border-width: 1px; background: {raised}; }}
+QCheckBox::indicator:checked {{ border-color: {accent}; background: {ink}; }}
+QCheckBox::indicator:focus {{ border-color: {ink}; }}
 QTableView {{ background: {card}; border: 0; outline: 0; selection-background-color: {line}; selection-color: {ink}; }}
 QHeaderView {{ background: {card}; }}
 QHeaderView::section {{ background: {card}; color: {muted}; border: 0; border-bottom: 1px solid {line}; padding: 4px; }}

@@ -32,7 +32,7 @@ class HistoryView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.trends, self.legend, self.readout = Trends(), Legend(), Text(HINT, "muted")
-        self.span = Choice(list(SPANS), len(SPANS) - 1 if session.replaying else 0)
+        self.span = Choice(list(SPANS), len(SPANS) - 1)
         self.source = Choice(["As recorded", "This replay"])
         self.pane = OrNotice(column(self.legend, (self.trends, 1), self.readout, gap=4))
         self._card = Card("History", (self.pane, 1), tools=(self.source, self.span))

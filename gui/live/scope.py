@@ -135,7 +135,7 @@ class Scope(Card):
             wave = recent[lane.row, start : start + count]
             lane.envelope.show_between(ago, low, high)
             lane.wave.setData(np.arange(len(wave)) * 1000 / rate, wave)
-            fit_range(lane.history, low, high, wave, margin=0.3)
+            fit_range(lane.history, low, high, wave, margin=0.13, above=0.2)
             if lane.close_up.viewRange()[1] != lane.history.viewRange()[1]:
                 lane.close_up.setYRange(*lane.history.viewRange()[1], padding=0)
 

@@ -17,25 +17,32 @@ def open_moment(session: Session, time: float) -> None:
     time += INSIDE_SECONDS
     if session.replaying:
         session.ask_acquisition("seek", lambda reply: session.view_wanted.emit("Live"), time=time)
-    elif hindrance := why_not_here(session, f" --from {utc_text(time)}"):
-        session.complain(hindrance)
-    elif session.asset is not None:
-        session.replays.open(Path(session.asset["folder"]), ["--from", utc_text(time)], clock_text(time))
+    else:
+        open_recording(session, ["--from", utc_text(time)], clock_text(time))
 
 
-def why_not_here(session: Session, options: str = "") -> str | None:
-    """Why this machine cannot replay the followed asset's recording, if it cannot."""
-    asset, endpoint = session.asset, session.feed.worker.endpoint
-    if asset is None or endpoint is None:
-        return "The console has not reached a monitor yet."
-    folder, host = Path(asset["folder"]), split_address(endpoint.address)[0]
-    if not is_loopback(host) or not folder.is_dir():
-        where = "" if is_loopback(host) else f", {host}"
-        command = f'humwatch replay "{asset["folder"]}"{options}'
-        return f"The recording is on another machine{where}. There, run: {command}"
-    if not (folder / RECORDINGS).is_dir():
-        return (
+def open_recording(session: Session, options: list[str], what: str) -> None:
+    if session.asset is None or not is_here(session, folder := session.asset["folder"], options):
+        return
+    if Path(folder, RECORDINGS).is_dir():
+        session.replays.open(Path(folder), options, what)
+    else:
+        session.complain(
             f"{folder} holds no recording. Either recording is off, or acquisition keeps the signal in a data folder "
-            f"of its own. On its machine, run: humwatch replay DATA_FOLDER{options}"
+            f"of its own. On its machine, run: {_command('DATA_FOLDER', options)}"
         )
-    return None
+
+
+def is_here(session: Session, folder: str, options: list[str]) -> bool:
+    """Whether this machine has a folder that the worker named. If not, the user is told what to do."""
+    endpoint = session.feed.worker.endpoint
+    host = split_address(endpoint.address)[0] if endpoint else ""
+    if is_loopback(host) and Path(folder).is_dir():
+        return True
+    where = "not on this machine. Where the worker runs" if is_loopback(host) else f"on another machine, {host}. There"
+    session.complain(f"The recording is {where}, run: {_command(folder, options)}")
+    return False
+
+
+def _command(folder: str, options: list[str]) -> str:
+    return " ".join(["humwatch replay", f'"{folder}"', *options])

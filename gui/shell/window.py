@@ -23,7 +23,7 @@ from gui.view import View
 from gui.widgets.layout import GAP, column, holding, row
 from gui.widgets.symbols import icon_of
 
-SIZE = 1366, 768
+SIZE, SMALLEST = (1366, 768), (1000, 600)
 # News is shown within the first of these. The second catches what changes by silence alone.
 REFRESH_SECONDS, IDLE_REFRESH_SECONDS = 0.1, 0.3
 
@@ -37,6 +37,7 @@ class Console(QMainWindow):
         self._offered: list[str] = []
         self._has_led: set[str] = set()
         self._refreshed_at, self._news = 0.0, False
+        self.setMinimumSize(*SMALLEST)
         self.resize(*SIZE)
         self.restoreGeometry(_from_text(memory.recall("geometry")))
         use_theme(THEMES.get(memory.recall("theme"), DARK))
@@ -140,6 +141,7 @@ class Console(QMainWindow):
         middle = row((self._stack, 1), self.simulator, margins=(GAP, GAP))
         parts = self.header, (middle, 1), self.messages, self.transport, self.alarm_strip, self.status_line
         self.setCentralWidget(holding(column(*parts, gap=0)))
+        self._stack.setFocus()
         self.refresh()
 
     def _add_view(self) -> None:

@@ -91,7 +91,7 @@ class WhyView(View):
             return
         self.workings.show_content()
         self._stack.setCurrentWidget(self.pages[name])
-        self._window.setText(f"Window at {clock_text(reply.fields['result']['time'])}")
+        self._window.setText(f"Charts of {clock_text(reply.fields['result']['time'])}")
         if reply is not self._drawn:
             self._drawn = reply
             self._redraw()

@@ -31,7 +31,7 @@ class Waves(Card):
             curve.setData(milliseconds, shown := wave[start : start + count])
             caption.setText(words)
             plot.setXRange(0, milliseconds[-1], padding=0)
-            fit_range(plot, shown, margin=0.3)
+            fit_range(plot, shown, margin=0.13, above=0.15)
 
     def _build(self, count: int) -> None:
         self.canvas.empty()

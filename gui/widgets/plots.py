@@ -121,13 +121,19 @@ def add_caption(plot: pg.PlotItem, tone: str = "ink") -> pg.TextItem:
     return caption
 
 
-def fit_range(plot: pg.PlotItem, *values: NDArray[Any], axis: int = 1, margin: float = 0.08) -> None:
-    """Moves the range only when the values leave it or shrink to under half of it, so that it stands still."""
+def fit_range(
+    plot: pg.PlotItem, *values: NDArray[Any], axis: int = 1, margin: float = 0.08, above: float = 0.0
+) -> None:
+    """Moves the range only when the values leave it or shrink to under half of it, so that it stands still.
+
+    `margin` and `above`, which leaves room for a caption, are shares of the values' span.
+    """
     finite = np.concatenate([np.ravel(each) for each in values])
     if not (finite := finite[np.isfinite(finite)]).size:
         return
     low, high = float(finite.min()), float(finite.max())
     span = high - low or abs(high) * 0.1 or 1.0
+    high, span = high + above * span, (1 + above) * span
     shown_low, shown_high = plot.viewRange()[axis]
     if low < shown_low or high > shown_high or span * (1 + 2 * margin) < 0.5 * (shown_high - shown_low):
         (plot.setYRange if axis else plot.setXRange)(low - margin * span, high + margin * span, padding=0)
