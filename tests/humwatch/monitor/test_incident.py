@@ -34,6 +34,7 @@ def test_an_alarm_reaches_the_plant_and_its_incident_replays_elsewhere(
         # Good quality, simulated, fault, no reason, function check, a condition alarm, high priority.
         assert scada.read_input_registers(2, count=7).registers == [2, 1, 4, 0, 4, 1, 3]
     live.feed.worker.ask("shelve", operator="ada", alarm="condition:spectral", hours=0.001, reason="<i>testing</i>")
+    live.until(lambda: live.feed.worker.ask("events", kinds=["shelved"]).fields["events"])
     live.child("worker").kill()
     live.more_results(10)
     live.asset_when(lambda asset: asset["alarms"][0]["state"] == "unacknowledged")
