@@ -1,6 +1,7 @@
 """Fills one incident's bundle as its signal arrives. It runs on the keeper's thread, and may take its time."""
 
 import logging
+import math
 import sqlite3
 import time
 from collections.abc import Callable
@@ -20,6 +21,8 @@ REFRESH_SECONDS = 60.0
 RETRY_SECONDS = 5.0
 # The recorder may be this far behind the worker. A last sample that takes longer is never coming.
 RECORDER_LAG_SECONDS = 35.0
+PASSED_OVER_WINDOWS = 20
+NOT_IN_HISTORY = "The monitor's history no longer holds the alarm, so the incident ends early."
 NOT_RECORDING = "Recording is off, so the incident has results and a report, but no signal to replay."
 
 # Gives None if acquisition is not recording.
@@ -37,6 +40,7 @@ class Collector:
         self._sealed: tuple[object, ...] = ()
         self._drawn: tuple[object, ...] = ()
         self._passed_at: float | None = None
+        self._sought_from = math.inf
         self._refresh_at = self._retry_at = 0.0
 
     def collect(self, wanted: Incident, *, last_chance: bool) -> None:
@@ -49,8 +53,10 @@ class Collector:
                 incident.save(self.bundle)
                 self.saved = incident
             with History(self._folder, read_only=True) as history:
-                extent = extent_of(history, incident)
-                if not (extent and (extent.passed or last_chance or time.monotonic() >= self._refresh_at)):
+                if (extent := extent_of(history, incident)) is None:
+                    self._give_up_if_passed_over(history)
+                    return
+                if not (extent.passed or last_chance or time.monotonic() >= self._refresh_at):
                     return
                 report_due = self._fill(history, extent, last_chance)
         except Exception as error:
@@ -61,6 +67,14 @@ class Collector:
             return
         if report_due:
             self._report(final=last_chance or self.saved.complete)
+
+    def _give_up_if_passed_over(self, history: History) -> None:
+        """A history that goes on without the alarm's window has been replaced, and will never hold it."""
+        newest = (history.last_window() or (0,))[0]
+        self._sought_from = min(self._sought_from, newest)
+        if newest - self._sought_from > PASSED_OVER_WINDOWS:
+            self.saved = self.saved.but(complete=True, trouble=NOT_IN_HISTORY)
+            self.saved.save(self.bundle)
 
     def _fill(self, history: History, extent: Extent, last_chance: bool) -> bool:
         """Says whether the report is due: at first, at last, and when the signal has stopped coming."""

@@ -6,7 +6,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from daq.acquisition.fetch import Fetch
+from daq.errors import InputError
 from daq.folder import RECORDINGS
 from daq.net.keys import Keys
 from daq.stream import Stream, Window
@@ -170,6 +171,10 @@ class IncidentKeeper:
                 )
                 if self._tend(collector, incident, last_chance):
                     del collectors[bundle]
+        # Our reading may have kept the history's writer from leaving it as one plain file.
+        if (self._folder / f"{HISTORY_FILE}-wal").exists():
+            with suppress(InputError):
+                History(self._folder).close()
 
     def _tend(self, collector: Collector, incident: Incident, last_chance: bool) -> bool:
         """True once the incident is closed."""

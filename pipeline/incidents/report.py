@@ -48,7 +48,7 @@ def _page(bundle: Path, incident: Incident, history: History, plots: bool) -> Pa
         trend = [timeline(incident, history, after.stream.channels[rows[0]].unit if after else "")]
         signal = ["The bundle holds no signal from the time of the alarm."]
         if after:
-            signal = [signals(before and Axis(before, rows[0]), Axis(after, rows[0]))]
+            signal = [signals(Axis(before, rows[0]) if before else None, Axis(after, rows[0]))]
     sections = [
         Section("", [Tiles(tiles)]),
         Section("What changed", changed),

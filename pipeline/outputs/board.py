@@ -68,7 +68,7 @@ class Board:
             | condition
             | always
             | {"levels": {axis: asset["levels"].get(axis) for axis in asset["axes"]}}
-            | {figure: _largest(asset["methods"], figure) for figure in ("severity", "distance")}
+            | {"severity": _largest(asset["methods"], "severity"), "distance": _largest(asset["methods"], "score")}
         )
 
 

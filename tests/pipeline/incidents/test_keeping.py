@@ -82,6 +82,16 @@ def test_an_alarm_that_a_dead_worker_never_wrote_down_is_found_in_the_history(pl
     assert seconds_in(bundle)[0] == 120
 
 
+def test_an_incident_whose_history_was_moved_aside_keeps_its_bundle_and_ends(plant):
+    ((bundle, early),) = plant.run(450, LOUD)
+    (plant.folder / "history.sqlite").unlink()
+    plant.acquire(None, later=450)
+    plant.work()
+    incident = plant.completed()[1]
+    assert ("no longer holds" in incident.trouble, incident.sha256) == (True, early.sha256)
+    assert seconds_in(bundle) == list(range(120, 450, 10))
+
+
 def test_a_chattering_alarm_shares_incidents_and_runs_out_of_them(plant):
     plant.acquire(4400, [(start, start + 40) for start in range(300, 4400, 100)])
     plant.work()

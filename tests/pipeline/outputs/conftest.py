@@ -21,7 +21,7 @@ def asset():
             "instrument": {"status": "good"},
             "methods": [
                 {"armed": True, "stale": False, "result": {"details": {"severity": 12.5}}},
-                {"armed": False, "stale": False, "result": {"details": {"severity": 99.0, "distance": 3.0}}},
+                {"armed": False, "stale": False, "result": {"details": {"severity": 99.0, "score": 3.0}}},
             ],
             "alarms": [
                 blank
