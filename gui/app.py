@@ -30,9 +30,7 @@ def application() -> QApplication:
         # Windows means its 125% and 150%. Elsewhere a fraction is usually a screen's rough guess at its own size.
         QApplication.setHighDpiScaleFactorRoundingPolicy(Qt.HighDpiScaleFactorRoundingPolicy.PassThrough)
     qInstallMessageHandler(_pass_on)
-    # PyQt5 5.15.13 crashes when Qt reads back any argument, which it does on X11 to name the window.
-    app = QApplication([])
-    app.setApplicationName("humwatch")
+    app = QApplication(["humwatch"])
     app.setStyle("Fusion")
     return app
 
