@@ -71,7 +71,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):
         order = np.argsort(-rho, kind="stable")
         points, rho, of_row = points[order], rho[order], order.argsort()[inverse]
         parents, delta = pairs.nearest_earlier(np.ascontiguousarray(points.T))
-        self._tree = KDTree(points)
+        self._tree = KDTree(points, leafsize=32)
         centres = np.lexsort((-delta, -rho * delta))
         if self.n_clusters is None:
             is_peak = _stands_out(self._tree, rho, copies.mean()) & (delta >= cutoff)
@@ -119,7 +119,8 @@ def _stands_out(tree: KDTree, rho: Floats, copies: float) -> Any:
     count = len(rho)
     links = min(_NEIGHBOURS, round(math.sqrt(count)), count // 4)
     saddle = np.full(count, -1)
-    pairs.saddle_points(tree.query(tree.data, range(1, links + 2))[1], np.empty_like(saddle), saddle)
+    _, neighbours = tree.query(tree.data, range(1, links + 2), workers=pairs.thread_parts(count))
+    pairs.saddle_points(neighbours, np.empty_like(saddle), saddle)
     return (saddle < 0) | (rho - rho[saddle] > np.sqrt(copies * (rho + rho[saddle] + 2)))
 
 

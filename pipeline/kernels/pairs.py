@@ -15,6 +15,7 @@ from pipeline.kernels.threads import CORES, for_each
 
 _RUN = 1024  # distances computed at a time
 _DIGIT = 16  # bits of a squared distance that one pass settles
+_LISTED = 250_000
 _GAUSSIAN_REACH = 6.0  # in cutoffs; the weight there is 2e-16
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 
@@ -22,20 +23,26 @@ _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 def distance_quantile(columns: Floats, share: float) -> float:
     """The exact distance that `share` of all pairs lie below. The first feature must be sorted.
 
-    Positive floats sort as their bits do, so each pass finds the next digit of the answer from a histogram.
+    Positive floats sort as their bits do, so each pass finds the next digit of the answer from a histogram, until
+    few enough pairs share the known digits to be listed.
     """
     count = columns.shape[1]
-    rank, known = int(share * (count * (count - 1) // 2)), 0
-    for shift in range(64 - _DIGIT, -1, -_DIGIT):
-        tallies = np.zeros((_parts(count), 1 << _DIGIT), np.int64)
-        highest = min(known + (1 << shift + _DIGIT), 0x7FF0 << 48)
+    candidates = count * (count - 1) // 2
+    rank, known = int(share * candidates), 0
+    for unknown in range(64, 0, -_DIGIT):
+        highest = min(known + (1 << unknown), 0x7FF0 << 48)
         reach = math.sqrt(np.int64(highest).view(np.float64)) * (1 + 1e-9)
         stops = np.searchsorted(columns[0], columns[0] + reach, "right")
-        _in_parts(_tally, count, columns, stops, known, shift, tallies)
-        below = tallies.sum(0).cumsum()
-        digit = int(np.searchsorted(below, rank, "right"))
-        rank -= int(below[digit - 1]) if digit else 0
-        known += digit << shift
+        if candidates <= _LISTED:
+            listed = np.empty(candidates)
+            _list(np.empty(_RUN), columns, stops, known, highest, listed)
+            return math.sqrt(np.partition(listed, rank)[rank])
+        parts = np.zeros((thread_parts(count), 1 << _DIGIT), np.int64)
+        _in_parts(_tally, count, columns, stops, known, unknown - _DIGIT, parts)
+        tally = parts.sum(0)
+        digit = int(np.searchsorted(tally.cumsum(), rank, "right"))
+        rank, candidates = rank - int(tally[:digit].sum()), int(tally[digit])
+        known += digit << unknown - _DIGIT
     return math.sqrt(np.int64(known).view(np.float64))
 
 
@@ -58,12 +65,12 @@ def nearest_earlier(columns: Floats) -> tuple[Any, Floats]:
     return nearest, np.sqrt(squares)
 
 
-def _parts(count: int) -> int:
+def thread_parts(count: int) -> int:
     return min(CORES, 1 + count // 1000)
 
 
 def _in_parts(scan: Callable[..., None], count: int, *arguments: Any) -> None:
-    parts = _parts(count)
+    parts = thread_parts(count)
     for_each(lambda part: scan(part, parts, np.empty(_RUN), *arguments), parts, parts)
 
 
@@ -73,7 +80,14 @@ def _squared_distances(columns: Floats, point: int, start: int, stop: int, squar
     count = stop - start if stop - start < len(squares) else len(squares)
     for j in range(count):
         squares[j] = 0.0
-    for feature in range(len(columns)):
+    grouped = len(columns) & ~3
+    for feature in range(0, grouped, 4):
+        a, b, c, d = (columns[feature], columns[feature + 1], columns[feature + 2], columns[feature + 3])
+        own_a, own_b, own_c, own_d = a[point], b[point], c[point], d[point]
+        a, b, c, d = a[start:], b[start:], c[start:], d[start:]
+        for j in range(count):
+            squares[j] += (a[j] - own_a) ** 2 + (b[j] - own_b) ** 2 + ((c[j] - own_c) ** 2 + (d[j] - own_d) ** 2)
+    for feature in range(grouped, len(columns)):
         own, others = columns[feature, point], columns[feature, start:]
         for j in range(count):
             squares[j] += (others[j] - own) * (others[j] - own)
@@ -91,6 +105,17 @@ def _tally(
                 digit = np.uint64((np.float64(squares[j]).view(np.int64) - known) >> shift)
                 if digit < np.uint64(1 << _DIGIT):
                     tally[digit] += 1
+
+
+@kernel
+def _list(squares: Floats, columns: Floats, stops: Any, lowest: int, highest: int, listed: Floats) -> None:
+    count = 0
+    for point in range(columns.shape[1]):
+        for start in range(point + 1, stops[point], _RUN):
+            for j in range(_squared_distances(columns, point, start, stops[point], squares)):
+                if np.uint64(np.float64(squares[j]).view(np.int64) - lowest) < np.uint64(highest - lowest):
+                    listed[count] = squares[j]
+                    count += 1
 
 
 @summing_step

@@ -23,7 +23,7 @@ def test_is_a_scikit_learn_estimator(estimator, check):
 
 
 @pytest.mark.parametrize("density", ["gaussian", "cutoff"])
-@pytest.mark.parametrize(("size", "features"), [(5, 1), (30, 3), (450, 2)])
+@pytest.mark.parametrize(("size", "features"), [(5, 1), (30, 3), (20, 9), (450, 2)])
 def test_the_decision_graph_follows_the_equations(density, size, features):
     points = blobs(3, size, features)[0]
     distances = squareform(pdist(points))
@@ -42,6 +42,16 @@ def test_the_decision_graph_follows_the_equations(density, size, features):
         assert fitted.delta_[untied] == pytest.approx(delta[untied])
         members = np.setdiff1d(np.flatnonzero(untied), fitted.center_indices_)
         assert np.array_equal(fitted.labels_[members], fitted.labels_[to_denser.argmin(1)[members]])
+
+
+@pytest.mark.parametrize("listed", [0, 20, 10**6])
+@pytest.mark.parametrize("share", [0.001, 0.02, 0.999])
+def test_the_cutoff_is_exact_however_many_passes_it_takes(monkeypatch, listed, share):
+    monkeypatch.setattr(pairs, "_LISTED", listed)
+    for points in (blobs(3, 50, 5)[0], np.array(list(np.ndindex(12, 12)))):
+        distances = np.sort(pdist(points))
+        cutoff = DensityPeaks(1, cutoff_quantile=share).fit(points).cutoff_
+        assert cutoff == pytest.approx(distances[int(share * len(distances))], rel=1e-12)
 
 
 @pytest.mark.parametrize(("name", "count"), [("aggregation", 7), ("spiral", 3), ("r15", 15)])

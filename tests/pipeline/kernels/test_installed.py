@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 import humwatch
 
@@ -78,19 +77,18 @@ def test_a_script_named_pipeline_beside_the_users_own_daq(tmp_path):
     assert_same_as_here(run(script))
 
 
-@pytest.mark.parametrize("imported", ["", "import pipeline, daq"])
-def test_the_cache_is_written_and_read_beside_the_users_own_modules(tmp_path, imported):
+def test_the_cache_is_written_and_read_beside_the_users_own_modules(tmp_path):
     for name in ("pipeline", "daq"):
         (tmp_path / f"{name}.py").write_text("print('imported')\nOWNER = 'user'")
     script = tmp_path / "sim.py"
     script.write_text(
-        f"{imported}\nimport humwatch\nhumwatch.vmd(range(99), rate=1)\nprint('done')\n"
+        "import daq\nimport humwatch\nhumwatch.vmd(range(99), rate=1)\nprint('done')\n"
         "import pipeline, daq\nassert pipeline.OWNER == daq.OWNER == 'user'"
     )
     for action in ("saved", "loaded"):
         output = run(script, NUMBA_CACHE_DIR=str(tmp_path / "cache"), NUMBA_DEBUG_CACHE="1")
         assert f"data {action}" in output
-        assert output.split("done")[0].count("imported") == (2 if imported else 0)
+        assert output.split("done")[0].count("imported") == 1
 
 
 def test_functions_and_results_cross_to_a_worker_process(tmp_path):

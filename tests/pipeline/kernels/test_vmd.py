@@ -60,6 +60,14 @@ def test_follows_the_equations_at_any_length(length, tau):
     assert result.center_hz == pytest.approx(centres * 2000, abs=0.01)
 
 
+def test_a_long_series_is_shared_among_threads_without_changing_it():
+    x = tones(270_000, noise=0.2)[1]
+    one, two = (vmd(x, rate=2000, modes=2, tau=0.3, tol=0, max_iter=4, threads=threads) for threads in (1, 2))
+    assert np.array_equal(one.modes, two.modes)
+    assert np.abs(one.modes - by_the_equations(x, 2000, 0.3, [0, 0.25], 4)[0]).max() < 1e-5 * np.abs(x).max()
+    assert vmd(x, rate=2000, start_hz=HERTZ).converged
+
+
 def test_clean_tones_come_apart_and_leave_no_residual():
     waves, x = tones()
     result = vmd(x, rate=2000, start_hz=HERTZ[::-1] + 15)
