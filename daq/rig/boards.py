@@ -15,8 +15,6 @@ from daq.rig.settings import RelaySettings
 REPLY_SECONDS = 0.5
 # Once a board has failed, the commands that open its other relays do not wait long for it.
 HURRIED_REPLY_SECONDS = 0.05
-# Time for a contact to move and its arc to go out.
-CONTACT_SECONDS = 0.05
 RETRY_SECONDS = 0.05
 
 
@@ -65,7 +63,7 @@ class Board(ABC):
         if self.settings.supply is not None:
             with suppress(DeviceError):
                 self.open(self.settings.supply)
-            time.sleep(CONTACT_SECONDS)
+            time.sleep(self.settings.contact_seconds)
         self._open_each()
         self.expect(set())
 

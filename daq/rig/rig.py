@@ -45,7 +45,7 @@ class Rig:
         self._switches = Switches(relays, watched=watched) if relays else None
         self._supply, self._dies_within = relays.supply if relays else None, dies_within
         self._hot = False
-        self._sensed_at = self._cool_at = -float("inf")
+        self._sensed_at = self._cool_at = self._rested_at = -float("inf")
         self._live_since: float | None = None
         self._finished_at: float | None = None
         self._lock, self._leaving = threading.RLock(), threading.Event()
@@ -54,6 +54,7 @@ class Rig:
     def __enter__(self) -> Self:
         if self._switches is not None:
             self._switches.connect()
+        self._rest()
         self._keeper.start()
         return self
 
@@ -76,6 +77,21 @@ class Rig:
         return self._switches is not None and self._switches.unsure
 
     @property
+    def has_signal(self) -> bool:
+        return self.clock() - self._sensed_at <= SIGNAL_LOST_SECONDS
+
+    @property
+    def needs_a_hand(self) -> bool:
+        """The rig may be heating, and only a person can end that."""
+        if self.unsure or (self.trouble or "").startswith(BY_HAND):
+            return True
+        if self.relays is None:
+            return bool(self.alive and ((self.busy and not self.armed) or self.seconds_to_cool))
+        if self.busy or not self.has_signal or self.clock() - self._rested_at <= self._dies_within:
+            return False
+        return bool(self.alive if self._supply is not None else self.trouble and self._over_current())
+
+    @property
     def seconds_energised(self) -> float:
         since = self._live_since
         return 0.0 if since is None else self.clock() - since
@@ -92,7 +108,7 @@ class Rig:
         with self._lock:
             if self.armed:
                 raise InputError("The rig is armed already.")
-            if self.clock() - self._sensed_at > SIGNAL_LOST_SECONDS:
+            if not self.has_signal:
                 raise InputError("There is no signal, so the rig cannot be armed.")
             if self._switches is not None:
                 self._switches.open_all()
@@ -102,7 +118,7 @@ class Rig:
     def disarm(self, trouble: str | None = None) -> None:
         with self._lock:
             if self.armed and trouble:
-                self.trouble = trouble
+                self.trouble = f"{BY_HAND} {trouble}" if self.busy and self.relays is None else trouble
             self.armed = False
             if self._switches is None:
                 # Only the signal can tell when the person has switched off.
@@ -142,6 +158,8 @@ class Rig:
                 self._finished_at = self.clock()
                 if self._switches is not None and self._supply is not None:
                     self._switches.open(self._supply)
+                    # Only what is heard from now on can show that the supply has opened.
+                    self.alive = None
                 self._release()
 
     def sense(self, amperes: float | None, alive: bool | None) -> None:
@@ -166,7 +184,11 @@ class Rig:
     def _rest(self) -> None:
         if self.busy and self._hot and self._live_since is not None:
             self.cool_for(self.limits.cool_down_seconds)
-        self.busy, self._live_since, self._finished_at = False, None, None
+        self.busy, self._live_since, self._finished_at, self._rested_at = False, None, None, self.clock()
+
+    def _over_current(self) -> bool:
+        most = self.limits.most_amperes
+        return most is not None and self.amperes is not None and not self.amperes <= most
 
     def _check(self) -> None:
         if self.armed and (trouble := self._broken_limit()):
@@ -174,7 +196,7 @@ class Rig:
 
     def _broken_limit(self) -> str | None:
         limits, energised, most = self.limits, self.seconds_energised, self.limits.most_amperes
-        if self.clock() - self._sensed_at > SIGNAL_LOST_SECONDS:
+        if not self.has_signal:
             return f"The signal was lost for over {SIGNAL_LOST_SECONDS:g} s."
         if self._finished_at is not None and self._supply is not None:
             if self.clock() - self._finished_at > self._dies_within:
@@ -182,7 +204,7 @@ class Rig:
         elif energised > limits.max_energised_seconds:
             return f"The limit of {limits.max_energised_seconds:g} s energised was reached."
         if energised > limits.inrush_seconds and self.amperes is not None:
-            if most is not None and not self.amperes <= most:
+            if self._over_current():
                 amount = f"{self.amperes:.1f} A" if self.amperes < float("inf") else "beyond its input's range"
                 return f"The current was {amount}, and the limit is {most:g} A."
             if self._finished_at is None and self.amperes < limits.dead_amperes:

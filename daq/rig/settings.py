@@ -36,6 +36,8 @@ class RelaySettings(Table):
     # Each condition's label, and the relay that shorts its tap.
     taps: dict[str, Relay] = Field(min_length=1)
     supply: Relay | None = None
+    # The pause after a relay has switched, for its contact to move and its arc to go out.
+    contact_seconds: float = Field(0.05, ge=0, le=0.3)
     # The address of a Modbus board.
     unit: int = Field(1, ge=1, le=247)
     # Only some LCUS boards answer the query. The other kinds are always read back.

@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 from daq.errors import DeviceError
-from daq.rig.boards import CONTACT_SECONDS, board_of
+from daq.rig.boards import board_of
 from daq.rig.settings import RelaySettings
 from daq.rig.watchdog import Watchdog
 
@@ -115,5 +115,5 @@ class Switches:
         self._board.close(relay, SUPPLY_PULSE_SECONDS if relay == self._settings.supply else TAP_PULSE_SECONDS)
 
     def _confirm(self) -> None:
-        time.sleep(CONTACT_SECONDS)
+        time.sleep(self._settings.contact_seconds)
         self._board.expect(self.closed)

@@ -51,7 +51,10 @@ class Host:
         self.each_turn()
 
     def status(self) -> dict[str, Any]:
-        return {"bench": status_of(self._campaign, self._run_command)} if self._campaign.stream else {}
+        if self._campaign.stream is None:
+            return {}
+        recording = {"state": "recording"} if self._campaign.procedure.activity == "recording" else None
+        return {"bench": status_of(self._campaign, self._run_command), "recording": recording}
 
 
 class Verdicts:

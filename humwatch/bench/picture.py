@@ -1,10 +1,19 @@
 """A campaign's status as text for a terminal, and as JSON at its end."""
 
-from collections import Counter
 from typing import TYPE_CHECKING, Any
 
+from daq.rig.rig import BY_HAND
 from humwatch.logs import printable
-from pipeline.bench.wording import ATTENDED_ONLY, NO_INTERLOCK, Status, blind_text, counts_text, duration, headline
+from pipeline.bench.wording import (
+    ATTENDED_ONLY,
+    NO_INTERLOCK,
+    Status,
+    blind_text,
+    counts_text,
+    duration,
+    headline,
+    progress_text,
+)
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -12,7 +21,7 @@ if TYPE_CHECKING:
 # Lines that scroll come this often while a run is recorded.
 WINDOWS_PER_LINE = 5
 HOW_TO_ANSWER = {
-    "arm": "Type arm to start, or quit.",
+    "arm": "Type arm to start, or quit. Once armed, stop or Ctrl-C opens every relay.",
     "confirm": "Type done when that is so, or stop.",
     "train": "Type train.",
     "blind": "Type arm blind for the blind test, monitor to watch the transformer with this model, or quit.",
@@ -24,30 +33,31 @@ def question(status: Status, listens: bool) -> str | None:
     """Printed whenever it changes, so it holds nothing that changes often."""
     (title, detail), need = headline(status), status["offered"][0]
     if status["urgent"]:
-        return f"\n{status['urgent']} {detail}"
+        return f"\n{status['urgent']} {detail}" + f"\n{HOW_TO_ANSWER.get(need, '')}" * listens
+    if status["training"]:
+        return f"{status['training']['stage']} ..."
     if not listens:
         return None
     if status["phase"] == "disarmed":
         if need == "arm" and not status["trouble"]:
-            detail = f"{progress_text(status, timed=not status['rig']['seconds_to_cool'])}."
+            detail = f"{progress_text(status, timed=not status['runs'])}."
         warnings = [NO_INTERLOCK, *[ATTENDED_ONLY] * status["rig"]["attended_only"]] * (need in ("arm", "blind"))
         return "\n".join(
             ["", f"{'SIMULATED. ' * status['simulated']}{title}. {detail}", *warnings, HOW_TO_ANSWER[need]]
         )
     if status["prompt"]:
         return f"\n{title.upper()}. {detail} {HOW_TO_ANSWER.get(need, '')}".rstrip()
-    if status["training"]:
-        return f"{status['training']['stage']} ..."
     if status["activity"] == "recording" and (capture := status["capture"]):
         counts = capture | {"accepted": capture["accepted"] // WINDOWS_PER_LINE * WINDOWS_PER_LINE}
-        return f"  {title}: {counts_text(counts)}. Type stop to end it."
-    return f"  {title}. {detail} {progress_text(status, timed=False)}." if status["activity"] != "waiting" else None
+        return f"  {title}: {counts_text(counts)}."
+    return f"  {title}. {detail}" if status["activity"] in ("cooling", "settling") else None
 
 
-def progress_text(status: Status, *, timed: bool = True) -> str:
-    total = len(status["steps"])
-    left = f", about {duration(status['seconds_left'])} left" if timed and status["seconds_left"] else ""
-    return f"{total - status['steps_left']} of {total} runs recorded{left}"
+def aside(status: Status) -> str:
+    """Figures that are printed with a question, though they change in between."""
+    if status["phase"] not in ("collecting", "blind") or status["prompt"]:
+        return ""
+    return f" {rig_text(status) if status['activity'] == 'recording' else progress_text(status)}."
 
 
 def rig_text(status: Status) -> str:
@@ -76,14 +86,11 @@ def screen(status: Status) -> "RenderableType":
 
 def summary(status: Status) -> dict[str, Any]:
     """What `--json` prints."""
-    kept = [run for run in status["runs"] if run["state"] == "kept"]
     return {
         "folder": status["folder"],
         "simulated": status["simulated"],
-        "runs_kept": len(kept),
+        **status["totals"],
         "runs_left": status["steps_left"],
-        "accepted": sum(run["accepted"] for run in kept),
-        "rejected": dict(sum((Counter(run["rejected"]) for run in kept), Counter())),
         "trouble": status["trouble"],
         "model": status["model"],
         "blind": status["blind"],
@@ -101,4 +108,6 @@ def closing_lines(status: Status) -> str:
         lines += [f"{model['method']}: {model['text']}.", f"Report: {model['report']}"]
         lines += [f"Blind test: {blind_text(status['blind'], status['simulated'])}"] if status["blind"] else []
         lines.append(f"Watch the transformer with: {model['command']}")
+    if status["urgent"] or (status["rig"]["supply"] is None and status["rig"]["alive"] and not status["simulated"]):
+        lines.append(f"{BY_HAND} It may still be energised.")
     return "\n".join(lines)

@@ -50,7 +50,9 @@ class Rehearsal:
         self.source = SimulatedBench(settings.acquisition, settings.simulator, labels, seed=seed)
         if (relays := stand_in_relays(settings, plan.bench.board)) is not None:
             board = stack.enter_context(StandInBoard(firmware_for(relays)))
-            relays = relays.model_copy(update={"port": board.port})
+            relays = relays.model_copy(
+                update={"port": board.port, "contact_seconds": relays.contact_seconds / max(plan.speed, 1)}
+            )
             self.source.wire(board, relays)
         self.bench: BenchSettings = plan.settings.bench.model_copy(update={"relays": relays})
         self._mounting: int | None = None

@@ -16,7 +16,7 @@ from daq.errors import InputError
 from daq.net.endpoints import find
 from daq.net.link import Link
 from humwatch.bench.answers import command_of
-from humwatch.bench.picture import closing_lines, question, screen, summary
+from humwatch.bench.picture import aside, closing_lines, question, screen, summary
 from humwatch.logs import printable
 
 log = logging.getLogger(__name__)
@@ -104,7 +104,7 @@ class Terminal(threading.Thread):
         elif (asked := question(status, self._listens)) != self._asked:
             self._asked = asked
             if asked:
-                log.warning("%s", asked)
+                log.warning("%s%s", asked, aside(status))
         if status["left_alone"] or status["handing_over"]:
             self.failure = status["trouble"] if status["left_alone"] else None
             self._stop_all.set()
@@ -126,5 +126,6 @@ class Terminal(threading.Thread):
                 *lines, unread = (unread + typed).split(b"\n")
                 for line in lines:
                     self._typed.put((line.decode(sys.stdin.encoding, "replace"), self.status))
+        # On Windows Ctrl-C also ends the read, and must be seen as Ctrl-C.
         time.sleep(LAST_WORD_SECONDS)
         self._keyboard_gone.set()

@@ -24,6 +24,23 @@ _STATE_AFTER: dict[str, RunState] = {
     "redo": "redone",
 }
 
+# What each kind of event holds, besides its version, time and kind.
+_FIELDS = {
+    "planned": "conditions rounds windows seed simulated rate_hz window_seconds mains_hz channels",
+    "armed": "operator",
+    "disarmed": "cooling_seconds",
+    "mounted": "mounting round",
+    "started": "run round condition mounting path",
+    "finished": "run accepted rejected",
+    "abandoned": "run accepted rejected",
+    "relabelled": "run label was",
+    "excluded": "run",
+    "included": "run",
+    "redo": "run",
+    "trained": "id path report method manifest text score",
+    "blind": "model simulated trials trials_right windows windows_right faults_called_healthy",
+}
+
 
 @dataclass
 class Run:
@@ -69,7 +86,7 @@ class Journal:
         if self._path.stat().st_size > MAX_JOURNAL_BYTES:
             raise InputError(f"{self._path} is over {MAX_JOURNAL_BYTES:,} bytes, too large for a campaign's journal.")
         for number, line in enumerate(self._path.read_bytes().splitlines(keepends=True), 1):
-            whole = line.endswith(b"\n")
+            whole = line.endswith((b"\n", b"\r"))
             try:
                 if line.strip():
                     self._apply(json.loads(line))
@@ -84,7 +101,9 @@ class Journal:
     def _apply(self, event: Event) -> None:
         if event["version"] > JOURNAL_VERSION:
             raise InputError(f"{self._path} comes from a later release of humwatch. Upgrade to open it.")
-        kind, _ = event["kind"], float(event["time"])
+        kind = event["kind"]
+        if not event.keys() >= {"time", *_FIELDS[kind].split()}:
+            raise LookupError(f"an incomplete {kind} event")
         if kind == "started":
             step = event["round"], event["condition"], event["condition"], event["mounting"], event["path"]
             self.runs[event["run"]] = Run(event["run"], *step)

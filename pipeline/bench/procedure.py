@@ -16,7 +16,7 @@ from pipeline.bench.settings import BenchSettings, Condition
 Work = Generator[None, None, None]
 PromptKind = Literal["remount", "set", "switch_on", "switch_off"]
 Activity = Literal["waiting", "cooling", "settling", "recording", "switching"]
-REMOUNT = "Prove the transformer dead. Take the sensor off, and mount it again in the same place."
+REMOUNT = "Prove the transformer dead. Take the sensor off, and mount it again in the same place. Then stand clear."
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Procedure:
         if relays is None:
             what = f"Prove the transformer dead, then set condition {label}. {self.condition.instruction}"
             yield from self._ask("set", what.strip())
-            yield from self._ask("switch_on", "Stand clear, and switch the supply on.", lambda: rig.alive is True)
+            yield from self._switch_on_by_hand()
         yield from self._settle()
         self.activity = "recording"
         try:
@@ -124,6 +124,17 @@ class Procedure:
         by_hand = self._bench.relays is None or self._bench.relays.supply is None
         if by_hand and self._rig.alive is not False:
             yield from self._ask("switch_off", "Switch the supply off now.", lambda: self._rig.alive is False)
+
+    def _switch_on_by_hand(self) -> Work:
+        """A failed sensor would hide that it is on, so the limit on time counts from the prompt."""
+        rig, most = self._rig, self._bench.limits.max_energised_seconds
+        due = rig.clock() + most
+        yield from self._ask(
+            "switch_on", "Stand clear, and switch the supply on.", lambda: rig.alive or rig.clock() > due
+        )
+        if not rig.alive:
+            rig.cool_for(self._bench.limits.cool_down_seconds)
+            raise DeviceError(f"The signal has not shown it switched on within {most:g} s. Check the sensors.")
 
     def _sensors_have_spoken(self) -> bool:
         if self._senses.latest and (complaint := self._senses.latest.complaint(BROKEN_SENSOR)):

@@ -5,8 +5,8 @@ import hashlib
 import io
 import logging
 import random
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict
 from itertools import count
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -22,6 +22,13 @@ from pipeline.learning.manifest import COLUMNS
 log = logging.getLogger(__name__)
 
 Correction = Literal["relabel", "exclude", "include", "redo"]
+# The states of a run that each correction applies to.
+ALLOWED_IN = {
+    "relabel": ("kept", "excluded"),
+    "exclude": ("kept",),
+    "include": ("excluded",),
+    "redo": ("kept", "excluded"),
+}
 MAX_NOTE_LENGTH = 500
 
 
@@ -115,7 +122,7 @@ class Records(Journal):
         if len(note) > MAX_NOTE_LENGTH:
             raise InputError(f"The note has {len(note):,} characters, and the limit is {MAX_NOTE_LENGTH}.")
         run, who = self.runs[number], {"run": number, "operator": operator, "note": note}
-        if run.state not in {"exclude": ("kept",), "include": ("excluded",)}.get(action, ("kept", "excluded")):
+        if run.state not in ALLOWED_IN[action]:
             raise InputError(f"Run {number} is {run.state}, so there is nothing to {action}.")
         if action == "relabel":
             labels = {each.casefold(): each for each in self.plan["conditions"]}
@@ -126,7 +133,12 @@ class Records(Journal):
             self.add({"exclude": "excluded", "include": "included", "redo": "redo"}[action], **who)
 
     def rows(self) -> list[dict[str, Any]]:
-        return [asdict(run) for run in self.runs.values()]
+        return [vars(run) for run in self.runs.values()]
+
+    def totals(self) -> dict[str, Any]:
+        kept = [run for run in self.runs.values() if run.state == "kept"]
+        rejected = sum((Counter(run.rejected) for run in kept), Counter[str]())
+        return {"runs_kept": len(kept), "accepted": sum(run.accepted for run in kept), "rejected": dict(rejected)}
 
     def unused(self, pattern: str) -> Path:
         """The first free path of those that `pattern` gives for 1, 2, 3 ..."""

@@ -25,7 +25,7 @@ def status_of(campaign: Campaign, run_command: str) -> dict[str, Any]:
         "activity": procedure.activity,
         "offered": campaign.offered(),
         "trouble": campaign.trouble,
-        "urgent": _urgent(campaign),
+        "urgent": BY_HAND if campaign.rig.needs_a_hand else None,
         "prompt": prompt and asdict(prompt) | {"needs_confirming": prompt.needs_confirming},
         "step": step,
         "capture": capture and capture.counts | {"wanted": capture.wanted},
@@ -37,6 +37,7 @@ def status_of(campaign: Campaign, run_command: str) -> dict[str, Any]:
         "seconds_left": _seconds_left(campaign, [step.condition for step in pending]),
         "rig": _rig(campaign),
         "runs": records.rows(),
+        "totals": records.totals(),
         "events": len(records.events),
         "history": [
             {"time": event["time"], "kind": event["kind"], "text": event_text(event)}
@@ -59,21 +60,9 @@ def _phase(campaign: Campaign) -> str:
     return "disarmed"
 
 
-def _urgent(campaign: Campaign) -> str | None:
-    """The rig may be heating, and only a person can end that."""
-    rig = campaign.rig
-    if rig.unsure:
-        return BY_HAND
-    if rig.relays is None:
-        unguarded = (rig.busy and not rig.armed and rig.seconds_energised) or (rig.seconds_to_cool and rig.alive)
-    else:
-        unguarded = rig.relays.supply is not None and rig.alive and not rig.armed and rig.trouble
-    return BY_HAND if unguarded else None
-
-
 def _rig(campaign: Campaign) -> dict[str, Any]:
     rig, relays, hidden = campaign.rig, campaign.rig.relays, campaign.blind is not None
-    readable = rig.amperes is not None and math.isfinite(rig.amperes)
+    readable = rig.has_signal and rig.amperes is not None and math.isfinite(rig.amperes)
     return {
         "board": relays and relays.board,
         "port": relays and relays.port,
@@ -84,7 +73,8 @@ def _rig(campaign: Campaign) -> dict[str, Any]:
         "closed": None if hidden else rig.closed,
         "amperes": rig.amperes if readable and not hidden else None,
         "most_amperes": rig.limits.most_amperes,
-        "alive": rig.alive,
+        "alive": rig.alive if rig.has_signal else None,
+        "unsure": rig.unsure,
         "seconds_energised": rig.seconds_energised,
         "most_seconds": rig.limits.max_energised_seconds,
         "seconds_to_cool": rig.seconds_to_cool,

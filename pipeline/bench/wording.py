@@ -35,7 +35,7 @@ def headline(status: Status) -> tuple[str, str]:
     need, step = status["offered"][0], status["step"]
     if status["urgent"]:
         return "Switch off by hand", (status["trouble"] or "").removeprefix(status["urgent"]).strip() or (
-            "The transformer is energised, and should be cooling."
+            "The transformer is energised, and should be off."
         )
     if status["prompt"]:
         return _PROMPTS[status["prompt"]["kind"]], status["prompt"]["text"]
@@ -63,6 +63,14 @@ def headline(status: Status) -> tuple[str, str]:
     return "Blind test done", blind_text(status["blind"], status["simulated"])
 
 
+def progress_text(status: Status, *, timed: bool = True) -> str:
+    total = len(status["steps"])
+    left = f", about {duration(status['seconds_left'])} left" if timed and status["seconds_left"] else ""
+    if status["phase"] == "blind":
+        return f"{status['trials_done']} of {len(status['labels'])} blind trials{left}"
+    return f"{total - status['steps_left']} of {total} runs recorded{left}"
+
+
 def blind_text(score: Status, simulated: bool) -> str:
     return (
         f"{score['trials_right']} of {len(score['trials'])} hidden conditions and {score['windows_right']} of "
@@ -72,7 +80,7 @@ def blind_text(score: Status, simulated: bool) -> str:
 
 
 def answers_text(answers: Mapping[str, int]) -> str:
-    return ", ".join(f"{times} \u00d7 {answer}" for answer, times in sorted(answers.items(), key=lambda item: -item[1]))
+    return ", ".join(f"{times} named {answer}" for answer, times in sorted(answers.items(), key=lambda item: -item[1]))
 
 
 def counts_text(counts: Status) -> str:

@@ -1,0 +1,1 @@
+"""The Bench view: a campaign on the rig."""

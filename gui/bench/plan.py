@@ -1,0 +1,100 @@
+"""The plan as a grid of rounds, with the progress of the whole and of the present run."""
+
+from PyQt5.QtCore import QRectF, Qt, pyqtSignal
+from PyQt5.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
+from PyQt5.QtWidgets import QSizePolicy, QWidget
+
+from gui.session import Status
+from gui.theme import font, theme
+from gui.widgets.layout import Card, column, scrolling
+from gui.widgets.text import Text
+from pipeline.bench.wording import counts_text, progress_text
+
+SIDE, LEAST_HEIGHT, LARGEST_HEIGHT = 66, 22, 44
+
+
+class Cell:
+    def __init__(self, status: Status, round_number: int, condition: str, run: Status | None) -> None:
+        self.run = run and run["number"]
+        self.now = status["step"] == {"round": round_number, "label": condition}
+        self.excluded = run is not None and run["state"] == "excluded"
+        self.words = f"{condition} \u2192 {run['label']}" if run and run["label"] != condition else condition
+        capture = status["capture"] if self.now else None
+        self.share = 1.0 if run else capture["accepted"] / capture["wanted"] if capture else 0.0
+
+
+class Grid(QWidget):
+    """A row for each round, in the order of recording. A cell fills as its run is recorded."""
+
+    picked = pyqtSignal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rounds: list[list[Cell]] = []
+        self.setSizePolicy(QSizePolicy.Expanding, QSizePolicy.Expanding)
+
+    def show_plan(self, status: Status) -> None:
+        done = {(run["round"], run["condition"]): run for run in status["runs"] if run["state"] in ("kept", "excluded")}
+        self.rounds = [[] for _ in range(status["rounds"])]
+        for number, condition in status["steps"]:
+            self.rounds[number - 1].append(Cell(status, number, condition, done.get((number, condition))))
+        self.setMinimumHeight(LEAST_HEIGHT * len(self.rounds))
+        self.update()
+
+    def box(self, down: int, across: int) -> QRectF:
+        width = (self.width() - SIDE) / len(self.rounds[down])
+        height = min(self.height() / len(self.rounds), LARGEST_HEIGHT)
+        return QRectF(SIDE + across * width + 1, down * height + 1, width - 4, height - 4)
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        for down, cells in enumerate(self.rounds):
+            for across, cell in enumerate(cells):
+                if event is not None and cell.run and self.box(down, across).contains(event.localPos()):
+                    self.picked.emit(cell.run)
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.Antialiasing)
+            for down, cells in enumerate(self.rounds):
+                first = self.box(down, 0)
+                painter.setFont(font(12))
+                painter.setPen(theme().colour("muted"))
+                painter.drawText(QRectF(0, first.y(), SIDE, first.height()), Qt.AlignVCenter, f"Round {down + 1}")
+                for across, cell in enumerate(cells):
+                    _draw(painter, self.box(down, across), cell)
+
+
+def _draw(painter: QPainter, box: QRectF, cell: Cell) -> None:
+    colours, kept = theme(), cell.share == 1 and not cell.excluded
+    painter.setPen(Qt.NoPen)
+    painter.setBrush(colours.colour("raised"))
+    painter.drawRoundedRect(box, 4, 4)
+    if not cell.excluded:
+        painter.setBrush(colours.colour("accent", 255 if kept else 110))
+        painter.drawRoundedRect(QRectF(box.x(), box.y(), box.width() * cell.share, box.height()), 4, 4)
+    if cell.now:
+        painter.setPen(QPen(colours.colour("amber"), 2))
+        painter.setBrush(Qt.NoBrush)
+        painter.drawRoundedRect(box, 4, 4)
+    letters = font(bold=kept or cell.now)
+    letters.setStrikeOut(cell.excluded)
+    painter.setFont(letters)
+    painter.setPen(colours.colour(colours.ink_on("accent") if kept else "ink" if cell.now else "muted"))
+    painter.drawText(box, Qt.AlignCenter, painter.fontMetrics().elidedText(cell.words, Qt.ElideRight, int(box.width())))
+
+
+class PlanCard(Card):
+    def __init__(self) -> None:
+        self.grid, self.progress, self.counts = Grid(), Text(right=True), Text()
+        super().__init__("Plan", (scrolling(column(self.grid)), 1), self.counts, tools=((self.progress, 1),))
+
+    def refresh(self, status: Status) -> None:
+        capture = status["capture"]
+        shape = len(status["labels"]), status["rounds"], status["windows"]
+        self.title.setText("Plan: {} conditions, {} rounds, {} windows".format(*shape))
+        self.progress.setText(progress_text(status))
+        self.grid.show_plan(status)
+        if capture:
+            self.counts.setText(f"This run: {counts_text(capture)}.", "amber" if capture["rejected"] else "ink")
+        else:
+            self.counts.setText(f"In the kept runs: {counts_text(status['totals'])}.", "muted")

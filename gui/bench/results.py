@@ -1,0 +1,66 @@
+"""The campaign's model: its score, its blind test, and the way to put it to work."""
+
+from PyQt5.QtCore import QUrl
+from PyQt5.QtGui import QDesktopServices, QGuiApplication
+from PyQt5.QtWidgets import QWidget
+
+from gui.looks import Look
+from gui.session import Session, Status
+from gui.why.score import ScoreCard
+from gui.widgets.controls import button
+from gui.widgets.layout import Card, column
+from gui.widgets.notice import OrNotice
+from gui.widgets.table import Table
+from pipeline.bench.wording import answers_text
+from pipeline.display import state_text
+
+RIGHT, WRONG = Look("Right", "green", "circle", "tick"), Look("Wrong", "red", "octagon", "cross")
+
+
+class Results(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._model = session, Status()
+        self.score = ScoreCard()
+        self.trials = Table({"Trial": 50, "Set": 130, "Verdict": 130, "": 90, "Windows": 0})
+        self.pane = OrNotice(self.trials)
+        self.report = button("Open report", self._open_report)
+        self.copy = button("Copy run command", self._copy_command)
+        self.blind = Card("Blind test", (self.pane, 1), tools=(self.report, self.copy))
+        self.setLayout(column((self.score, 9), (self.blind, 11)))
+
+    def refresh(self, status: Status) -> None:
+        self._model, blind = status["model"], status["blind"]
+        self.score.show_score(self._model["score"])
+        self.blind.title.setText(f"Blind test of {self._model['method']}{' (simulated data)' * status['simulated']}")
+        if status["phase"] == "blind":
+            self.pane.show_notice(*self._live_verdict())
+            return
+        if blind is None:
+            advice = (
+                "It remounts the sensor, sets every condition once in a secret order, and scores the live verdicts."
+            )
+            self.pane.show_notice("Not tested blind yet", advice)
+            return
+        self.pane.show_content()
+        self.trials.show_rows({number: _cells(number, trial) for number, trial in enumerate(blind["trials"], 1)})
+
+    def _live_verdict(self) -> tuple[str, str]:
+        result = self._session.results[-1] if self._session.results else None
+        if result is None or result["model"] != self._model["id"]:
+            return "Waiting for the first verdict", "The worker is loading the model."
+        return f"Live verdict: {state_text(result)}", f"{result['message']}\nWhat was set is shown at the end."
+
+    def _open_report(self) -> None:
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(self._model["report"])):
+            self._session.complain(f"No browser would open {self._model['report']}.")
+
+    def _copy_command(self) -> None:
+        if (clipboard := QGuiApplication.clipboard()) is not None:
+            clipboard.setText(self._model["command"])
+            self._session.tell(f"Copied: {self._model['command']}")
+
+
+def _cells(number: int, trial: Status) -> list[str | Look]:
+    mark = RIGHT if trial["verdict"] == trial["truth"] else WRONG
+    return [str(number), trial["truth"], trial["verdict"], mark, answers_text(trial["answers"])]

@@ -1,0 +1,114 @@
+"""The runs, with the means to correct them, and the campaign's history."""
+
+from functools import partial
+
+from PyQt5.QtWidgets import QComboBox, QStackedWidget
+
+from gui.looks import Look
+from gui.session import Session, Status
+from gui.widgets.controls import Choice, button, entry
+from gui.widgets.layout import Card, column, holding, row
+from gui.widgets.notice import OrNotice
+from gui.widgets.table import Table
+from pipeline.bench.records import ALLOWED_IN, MAX_NOTE_LENGTH
+from pipeline.bench.wording import rejected_text
+from pipeline.display import clock_text
+
+PAGES = ("Runs", "History")
+STATES = {
+    "recording": Look("Recording", "amber", "circle", "clock"),
+    "kept": Look("Kept", "blue", "circle", "tick"),
+    "excluded": Look("Excluded", "grey", "square", "dash"),
+    "redone": Look("Redo", "grey", "ring"),
+    "abandoned": Look("Cut short", "grey", "square", "cross"),
+}
+CORRECTIONS = {
+    "relabel": "Gives the selected run the chosen label.",
+    "exclude": "Takes the run out of the manifest. Its file stays.",
+    "include": "Puts the run back into the manifest.",
+    "redo": "Takes the run out, and records its condition again.",
+}
+
+
+class RunsCard(Card):
+    def __init__(self, session: Session) -> None:
+        self._session, self._runs, self._locked = session, dict[int, Status](), False
+        self.table = Table(
+            {"Run": 44, "Round": 54, "Label": 90, "State": 104, "Accepted": 74, "Rejected, and notes": 0}
+        )
+        self.pane, self.note, self.label = (
+            OrNotice(self.table),
+            entry("Reason, for the history", MAX_NOTE_LENGTH),
+            QComboBox(),
+        )
+        self.label.setAccessibleName("New label")
+        self.label.setSizeAdjustPolicy(QComboBox.AdjustToContents)
+        self.label.setMaximumWidth(150)
+        self.buttons = {
+            action: button(action.capitalize(), partial(self._correct, action), tip=tip)
+            for action, tip in CORRECTIONS.items()
+        }
+        self.history, self.shown, pages = Table({"Time": 104, "What happened": 0}), Choice(PAGES), QStackedWidget()
+        tools = row((self.note, 1), self.label, *self.buttons.values(), gap=6)
+        pages.addWidget(holding(column((self.pane, 1), tools, gap=6)))
+        pages.addWidget(self.history)
+        super().__init__("Record", (pages, 1), tools=(self.shown,))
+        self.shown.chosen.connect(pages.setCurrentIndex)
+        self.table.selected.connect(self._selection_changed)
+
+    def select(self, number: int) -> None:
+        if number in self.table.rows:
+            self.table.selectRow(list(self.table.rows).index(number))
+
+    def refresh(self, status: Status) -> None:
+        if [self.label.itemText(place) for place in range(self.label.count())] != status["labels"]:
+            self.label.clear()
+            self.label.addItems(status["labels"])
+        self._locked = status["phase"] in ("training", "blind")
+        self._runs = {run["number"]: run for run in reversed(status["runs"])}
+        self.table.show_rows(
+            {number: _cells(run, status["capture"]) for number, run in self._runs.items()},
+            {number for number, run in self._runs.items() if run["state"] not in ("kept", "recording")},
+        )
+        if self._runs:
+            self.pane.show_content()
+        else:
+            self.pane.show_notice("No runs yet", "Each energisation shows here, to be relabelled, excluded or redone.")
+        self._enable()
+        newest_first = zip(range(status["events"], 0, -1), reversed(status["history"]), strict=False)
+        self.history.show_rows(
+            {number: [clock_text(event["time"]).partition(" ")[2], event["text"]] for number, event in newest_first}
+        )
+
+    def _selection_changed(self) -> None:
+        if run := self._runs.get(self.table.key):
+            self.label.setCurrentText(run["label"])
+        self._enable()
+
+    def _enable(self) -> None:
+        state = None if self._locked else self._runs.get(self.table.key, {}).get("state")
+        for action, each in self.buttons.items():
+            each.setEnabled(state in ALLOWED_IN[action])
+        self.buttons["include"].setVisible(state == "excluded")
+        self.buttons["exclude"].setVisible(state != "excluded")
+        for each_input in (self.note, self.label):
+            each_input.setEnabled(state in ALLOWED_IN["relabel"])
+
+    def _correct(self, action: str) -> None:
+        self._session.ask_acquisition(
+            "bench_correct",
+            lambda reply: self.note.clear(),
+            action=action,
+            run=self.table.key,
+            operator=self._session.operator,
+            note=self.note.text(),
+            label=self.label.currentText(),
+        )
+
+
+def _cells(run: Status, capture: Status | None) -> list[str | Look]:
+    counts = capture if run["state"] == "recording" and capture else run
+    was = f"Recorded as {run['condition']}." if run["label"] != run["condition"] else ""
+    rejected = rejected_text(counts["rejected"])
+    remarks = " ".join(part for part in (rejected and f"{rejected}.", was, run["note"]) if part)
+    return [str(run["number"]), str(run["round"]), run["label"], STATES[run["state"]], str(counts["accepted"]), remarks]

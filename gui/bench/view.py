@@ -1,0 +1,81 @@
+"""What the campaign is doing and what it needs next, the rig, the plan, the runs and the results."""
+
+from PyQt5.QtWidgets import QStackedWidget
+
+from gui.bench.actions import Actions
+from gui.bench.gauges import RigCard
+from gui.bench.plan import PlanCard
+from gui.bench.results import Results
+from gui.bench.runs import RunsCard
+from gui.live.banner import Banner
+from gui.live.scope import Scope
+from gui.looks import Look
+from gui.session import Session, Status
+from gui.view import View
+from gui.widgets.layout import column, row, split
+from pipeline.bench.wording import headline
+
+NO_CONTACT = Look("NO CONTACT", "red", "octagon", "bang")
+NO_CONTACT_ADVICE = "The campaign is not answering, so the rig's state is not known. Switch it off by hand if it is on."
+
+
+class BenchView(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.banner, self.steering, self.rig = Banner(), Actions(session), RigCard()
+        self.plan, self.runs = PlanCard(), RunsCard(session)
+        self.scope, self.results, self._right = Scope(session), Results(session), QStackedWidget()
+        self.plan.grid.picked.connect(self.runs.select)
+        self._right.addWidget(self.scope)
+        self._right.addWidget(self.results)
+        top = row((self.banner, 44), (self.steering, 26), (self.rig, 30))
+        left = split("bench-records", (self.plan, 9), (self.runs, 11), vertical=True)
+        self.setLayout(column(top, (split("bench", (left, 1), (self._right, 1)), 1)))
+
+    def refresh(self) -> None:
+        status = self.session.acquisition.get("bench")
+        self.steering.refresh(status)
+        self.rig.refresh(status)
+        self.runs.setEnabled(status is not None)
+        if status is None:
+            self.banner.show_condition(NO_CONTACT, NO_CONTACT_ADVICE, None)
+            return
+        title, sentence = headline(status)
+        self.banner.show_condition(Look(title.upper(), *_style(status)), sentence, _share(status))
+        self.plan.refresh(status)
+        self.runs.refresh(status)
+        # In a blind test the waveforms would give the condition away.
+        has_results = bool(status["model"] and status["model"]["current"])
+        self._right.setCurrentIndex(int(has_results))
+        if has_results:
+            self.results.refresh(status)
+        else:
+            self.scope.refresh()
+
+    def frame(self) -> None:
+        if self.scope.isVisible():
+            self.scope.frame()
+
+
+def _style(status: Status) -> tuple[str, str, str]:
+    """Green is left to the transformer's condition: an energised fault must never look safe."""
+    if status["urgent"] or (status["phase"] == "disarmed" and status["trouble"]):
+        return "red", "octagon", "bang"
+    if status["prompt"]:
+        return "purple", "diamond", "bang"
+    if status["phase"] == "disarmed":
+        return ("grey", "square", "dash") if status["steps_left"] else ("blue", "circle", "tick")
+    if status["phase"] == "training" or status["activity"] in ("cooling", "waiting"):
+        return "blue", "circle", "clock"
+    return "amber", "triangle", "bang"
+
+
+def _share(status: Status) -> float | None:
+    rig, training, capture = status["rig"], status["training"], status["capture"]
+    if training and training["total"]:
+        return float(training["done"] / training["total"])
+    if status["activity"] == "recording" and capture:
+        return float(capture["accepted"] / capture["wanted"])
+    if status["activity"] == "cooling" and rig["cool_down_seconds"]:
+        return float(max(1 - rig["seconds_to_cool"] / rig["cool_down_seconds"], 0))
+    return None

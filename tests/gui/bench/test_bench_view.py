@@ -1,0 +1,64 @@
+import subprocess
+import time
+from contextlib import closing
+
+from gui.memory import Memory
+from gui.session import Session
+from gui.shell.window import Console
+from pipeline.feed import Feed
+
+SMALL = """profile = "bench"
+[bench]
+conditions = [{ label = 0 }, { label = "<b>5</b>" }]
+rounds = 2
+windows = 2
+settle_seconds = 1
+limits = { cool_down_seconds = 1 }
+[simulator.classes]
+"<b>5</b>" = { shorted_turns = 5 }
+"""
+
+
+def test_the_view_steers_a_real_campaign(qtbot, command, tmp_path):
+    (tmp_path / "rig.toml").write_text(SMALL)
+    folder = tmp_path / "campaign"
+    arguments = ["bench", tmp_path / "rig.toml", "--simulate", "--ask", "--speed", "50", "--headless", "--data", folder]
+    with subprocess.Popen([command, *arguments], stdin=subprocess.PIPE) as process, closing(Feed(folder)) as feed:
+        console = Console(Session(feed), Memory(None))
+        qtbot.addWidget(console)
+        console.show()
+
+        def until(condition):
+            deadline = time.monotonic() + 120
+            while not (console.title == "Bench" and condition(console.view)):
+                assert time.monotonic() < deadline
+                console.turn(0.03)
+
+        def shown(view):
+            return [name for name, button in view.steering.buttons.items() if button.isVisible()]
+
+        until(lambda view: view.rig.relays.text() == "The transformer is off. All relays are open.")
+        view = console.view
+        assert (view.banner.text(), shown(view), view.steering.stop.isEnabled()) == ("DISARMED", ["arm"], False)
+        view.steering.buttons["arm"].click()
+        until(lambda view: view.banner.text() == "REMOUNT THE SENSOR")
+        assert (shown(view), view.rig.armed.text(), len(view.runs.table.rows)) == (["confirm"], "ARMED", 2)
+        view.steering.stop.click()
+        until(lambda view: view.rig.armed.text() == "DISARMED")
+        view.steering.buttons["arm"].click()
+        until(lambda view: shown(view) == ["confirm"])
+        view.steering.buttons["confirm"].click()
+        until(lambda view: shown(view) == ["train"])
+
+        view.plan.grid.picked.emit(2)
+        view.runs.note.setText("door slammed")
+        view.runs.buttons["exclude"].click()
+        until(lambda view: view.runs.table.rows[2][3].word == "Excluded")
+        assert view.runs.table.rows[2][5] == "door slammed" and view.plan.grid.rounds[0][1].excluded
+        assert "run002" not in (folder / "manifest.csv").read_text()
+        assert not console.grab().isNull()
+
+        process.stdin.close()
+        until(lambda view: view.banner.text() == "NO CONTACT")
+        assert (shown(view), view.rig.armed.text()) == ([], "NOT KNOWN")
+    assert process.returncode == 2, "with nobody at the keyboard, it does not wait for ever"

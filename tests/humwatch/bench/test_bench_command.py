@@ -1,0 +1,130 @@
+import json
+import os
+import signal
+import subprocess
+import time
+from contextlib import ExitStack, closing
+
+import pytest
+
+from daq.errors import InputError
+from daq.hardware.frames import encode_frame
+from humwatch.bench.answers import command_of
+from humwatch.bench.launch import bench_plan
+from humwatch.monitor.plan import Bench
+from humwatch.settings import load_settings
+from pipeline.feed import Feed
+from pipeline.learning.manifest import read_manifest
+from sim.relay_boards import NumatoFirmware
+from sim.relay_port import StandInBoard
+from sim.serial_device import StandInSensor
+
+SMALL = """profile = "bench"
+[bench]
+conditions = [{{ label = 10 }}, {{ label = 20 }}]
+rounds = 2
+windows = {windows}
+blind_windows = 2
+settle_seconds = 1
+limits = {{ cool_down_seconds = 0, current_limit_amperes = "none" }}
+relays = {{ board = "numato", port = "{port}", supply = 3, taps = {{ 10 = 1, 20 = 2 }} }}
+"""
+SERIAL = """[acquisition]
+source = "serial"
+window_seconds = 0.5
+channels = [{{ name = "x", counts_per_unit = 8192 }}]
+serial = {{ port = "{port}", check_rate = false }}
+"""
+
+
+def test_a_rehearsal_needs_no_input_and_never_touches_the_real_port(cli, tmp_path):
+    heard, folder = [], tmp_path / "campaign"
+    with StandInBoard(NumatoFirmware()) as real:
+        real.firmware.receive = lambda content: heard.append(content) or b""
+        (tmp_path / "rig.toml").write_text(SMALL.format(port=real.port, windows=4))
+        options = "--simulate", "--speed", "max", "--headless", "--json", "--data", folder
+        done = cli("bench", tmp_path / "rig.toml", *options, stdin=subprocess.DEVNULL)
+    summary = json.loads(done.stdout)
+    assert heard == []
+    assert (summary["simulated"], summary["accepted"], summary["trouble"]) == (True, 16, None)
+    assert summary["model"]["score"]["folds"] == 2 and "--source sim --model" in summary["model"]["command"]
+    assert summary["blind"]["windows"] == 4
+    assert not any("no verdict" in trial["answers"] for trial in summary["blind"]["trials"])
+
+    assert "Run 1 excluded" in cli("campaign", "exclude", 1, "--note", "door slammed", "--data", folder).stdout
+    assert [entry.run for entry in read_manifest(folder)] == ["round1", "round2", "round2"]
+    assert "door slammed" in cli("campaign", "list", "--data", folder).stdout
+
+
+def test_a_measured_campaign_survives_kill_9_disarmed_and_opens_on_ctrl_c(command, tmp_path, monkeypatch):
+    # The stand-in sensor passes for a real one here, since a simulated signal may not guard a real port.
+    monkeypatch.setattr("sim.serial_device.encode_frame", lambda *frame, simulated: encode_frame(*frame))
+    path, folder = tmp_path / "rig.toml", tmp_path / "campaign"
+    with ExitStack() as stack:
+        board = stack.enter_context(StandInBoard(NumatoFirmware()))
+        path.write_text(SMALL.format(port=board.port, windows=60) + SERIAL.format(port="-"))
+        settings = load_settings(str(path))
+        sensor = StandInSensor(settings.acquisition, settings.simulator, scenario=False)
+        sensor.inject({"energised": False})
+        stack.enter_context(sensor)
+        board.firmware.on_switch = lambda closed: sensor.inject({"energised": 3 in closed})
+        path.write_text(SMALL.format(port=board.port, windows=60) + SERIAL.format(port=sensor.port))
+        arguments = [command, "bench", path, "--headless", "--data", folder]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        process = stack.enter_context(subprocess.Popen(arguments, start_new_session=True, bufsize=0, **pipes))
+        stack.callback(process.kill)
+        feed = stack.enter_context(closing(Feed(folder)))
+
+        def until(condition):
+            deadline = time.monotonic() + 120
+            while not ((status := (feed.acquisition_status or {}).get("bench")) and condition(status)):
+                assert process.poll() is None and time.monotonic() < deadline, status
+                feed.poll(0.04)
+
+        def arm_when_asked():
+            while not (line := process.stdout.readline()).startswith(b"Type arm"):
+                assert line
+            until(lambda status: status["rig"]["alive"] is False)
+            assert not board.firmware.closed
+            process.stdin.write(b"arm\n")
+            until(lambda status: len(status["rig"]["closed"]) == 2)
+            assert len(board.firmware.closed) == 2
+
+        arm_when_asked()
+        os.kill(json.loads((folder / "endpoints" / "processes.json").read_text())["acquisition"], signal.SIGKILL)
+        until(lambda status: "ended while the rig was armed" in (status["trouble"] or ""))
+        arm_when_asked()
+        os.killpg(process.pid, signal.SIGINT)
+        assert b"The same command resumes the campaign." in process.stdout.read()
+        assert (process.wait(), board.firmware.closed) == (0, set())
+    assert (folder / "MEASURED.txt").exists()
+
+
+def test_a_missing_daq_is_an_error_after_the_relays_are_opened(cli, tmp_path):
+    with StandInBoard(NumatoFirmware()) as board:
+        board.firmware.receive(b"relay on 0\r")
+        text = SMALL.format(port=board.port, windows=4) + SERIAL.format(port=tmp_path / "no-sensor")
+        (tmp_path / "rig.toml").write_text(text)
+        done = cli("bench", tmp_path / "rig.toml", "--headless", "--data", tmp_path, status=2, stdin=subprocess.DEVNULL)
+        assert "no-sensor" in done.stderr and not board.firmware.closed
+    assert not list(tmp_path.glob("*.txt")) and not (tmp_path / "campaign.jsonl").exists()
+
+
+def test_only_a_rehearsal_takes_the_simulator_or_a_speed(tmp_path):
+    (tmp_path / "rig.toml").write_text('profile = "bench"\n[acquisition]\nsource = "sim"\n')
+    with pytest.raises(InputError, match="cannot guard a real rig"):
+        bench_plan(Bench(settings_name=str(tmp_path / "rig.toml")), tmp_path, "1", None)
+    with pytest.raises(InputError, match="only with --simulate"):
+        bench_plan(Bench(settings_name="bench"), tmp_path, "max", None)
+
+
+def test_typed_lines():
+    shown = {"offered": ["confirm", "stop"], "prompt": {"id": 7}}
+    assert command_of(" Done\r", shown) == ("bench_confirm", {"prompt": 7})
+    _, fields = command_of('relabel 3 "core loosening" it wasn\'t #2', shown)
+    assert [fields[name] for name in ("run", "label", "note")] == [3, "core loosening", "it wasn't #2"]
+    for line in ("", "y", "yes", "armed", "relabel 3", 'redo "'):
+        with pytest.raises(InputError, match="Type one of"):
+            command_of(line, shown)
+    with pytest.raises(InputError, match="not started yet"):
+        command_of("arm", None)
