@@ -3,10 +3,11 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from pipeline.features.signals import Floats
 from pipeline.history import History
-from pipeline.history.trends import read_trends
 from pipeline.incidents.comparison import Axis
-from pipeline.incidents.incident import AFTER_SECONDS, BEFORE_SECONDS, Incident
+from pipeline.incidents.incident import Incident
+from pipeline.incidents.timeline import trends_of
 from pipeline.reports.figures import COLOURS, picture
 from pipeline.reports.page import Picture
 from pipeline.verdict import WORST_FIRST
@@ -18,17 +19,17 @@ BEFORE, AFTER = {"color": COLOURS[0], "label": "before"}, {"color": COLOURS[3], 
 
 def timeline(incident: Incident, history: History, unit: str) -> Picture:
     first = incident.triggers[0]
-    step, series = read_trends(history, first.time - BEFORE_SECONDS - 1, incident.triggers[-1].time + AFTER_SECONDS)
+    series = {name: np.array(points).T for name, points in trends_of(history, incident).items()}
     levels = {name.removeprefix("level:"): rows for name, rows in series.items() if name.startswith("level:")}
 
     def draw(figure: Figure) -> None:
         above, below = figure.subplots(2, sharex=True, height_ratios=(3, 2))
-        lines = [above.plot(*_broken(rows, first.time, step))[0] for rows in list(levels.values())[:MOST_AXES]]
+        lines = [above.plot(*_broken(*rows))[0] for rows in list(levels.values())[:MOST_AXES]]
         above.legend(lines, list(levels)[:MOST_AXES], loc="center left", bbox_to_anchor=(1, 0.5))
         above.set(ylabel=f"RMS ({unit})" if unit else "RMS", ylim=(0, 1.1 * above.get_ylim()[1]))
-        times, worst = series.get("condition", np.empty((0, 4)))[:, :2].T
+        times, worst = series["condition"]
         seen, places = np.unique(worst.astype(int), return_inverse=True)
-        below.plot(times - first.time, places, "s", color="#1c2430", markersize=3)
+        below.plot(times, places, "s", color="#1c2430", markersize=3)
         below.set_yticks(range(len(seen)), [WORST_FIRST[state].replace("_", " ") for state in seen])
         below.set(xlabel="Seconds from the alarm", ylim=(len(seen) - 0.4, -0.6))
         for axes in (above, below):
@@ -62,9 +63,8 @@ def signals(before: Axis | None, after: Axis) -> Picture:
     return picture(f"Waveform and spectrum of axis {channel.name}, each from one window.", draw, (9, 2.3))
 
 
-def _broken(rows: np.ndarray, origin: float, step: float) -> tuple[np.ndarray, np.ndarray]:
+def _broken(times: Floats, values: Floats) -> tuple[Floats, Floats]:
     """No line is drawn across a time that was not measured."""
-    times, means = rows[:, 0] - origin, rows[:, 2]
     intervals = np.diff(times)
-    holes = np.flatnonzero(intervals > 2.5 * max(step, np.median(intervals) if len(intervals) else 0)) + 1
-    return np.insert(times, holes, np.nan), np.insert(means, holes, np.nan)
+    holes = np.flatnonzero(intervals > 2.5 * np.median(intervals)) + 1 if len(intervals) else []
+    return np.insert(times, holes, np.nan), np.insert(values, holes, np.nan)

@@ -102,6 +102,19 @@ def _steady_clock(
         yield window, window.time + offset
 
 
+def trends_of(history: History, incident: Incident) -> dict[str, list[tuple[float, float]]]:
+    """Each series of a bundle's history: the seconds from the first alarm to each window's middle, and its value."""
+    windows = [_Window(*row) for row in history.db.execute(_WINDOWS + "ORDER BY 1")]
+    opening = _window_of(history, incident.triggers[0]) or windows[0]
+    place, series = windows.index(opening), dict(history.db.execute("SELECT id, series FROM windows"))
+    earlier = list(_steady_clock(opening, windows[:place][::-1], -1))[::-1]
+    trends: dict[str, list[tuple[float, float]]] = {}
+    for window, clock in (*earlier, (opening, opening.time), *_steady_clock(opening, windows[place + 1 :], 1)):
+        for name, value in json.loads(series[window.id]).items():
+            trends.setdefault(name, []).append((clock + window.seconds / 2 - incident.triggers[0].time, value))
+    return trends
+
+
 def stretches_of(history: History, extent: Extent) -> list[Stretch]:
     query = (
         "SELECT stream, min(number), max(number) FROM windows JOIN runs ON runs.id = windows.run "

@@ -15,6 +15,7 @@ from pipeline.incidents.checksums import verify
 from pipeline.incidents.incident import load_incident
 from pipeline.incidents.release import kept_in, release
 from pipeline.incidents.report import write_report
+from pipeline.incidents.timeline import trends_of
 
 # Two loud windows raise the alarm, so it comes at 420 s.
 LOUD = [(400, 500)]
@@ -68,6 +69,9 @@ def test_a_stop_leaves_what_there_is_and_the_next_start_completes_it(plant, late
     after = 260 if later == 460 else 270
     assert (incident.complete, incident.missing_seconds) == (True, 0)
     assert seconds_in(bundle) == [*range(120, 450, 10), *range(0, after, 10)]
+    with History(bundle, read_only=True) as history:
+        moments = [moment for moment, _ in trends_of(history, incident)["condition"]]
+    assert moments == [moment for moment in range(-295, 300, 10) if (moment, later) != (35, 460)]
     last_run = list_parts(bundle / "recordings")[0][-1].time_span
     assert any(start <= last_run[0] and last_run[1] <= end for start, end in pins_of(plant).values())
 
