@@ -10,6 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pipeline.features.signals import Floats
+from pipeline.features.statistics import log
 from pipeline.learning.splits import Mask
 from pipeline.methods import ceemdan_dpc, vmd_mlp
 from pipeline.methods.interface import Arrays, Integers, Labelled, Recipe
@@ -18,7 +19,7 @@ from pipeline.methods.settings import CeemdanDpcSettings, VmdMlpSettings
 from pipeline.study.indicators import CHOSEN
 from pipeline.study.measuring import ENTROPIES, SIFTERS, SPLITTERS, Records
 from pipeline.study.recognisers import CLUSTERINGS, RECOGNISERS
-from pipeline.study.scoring import CEEMDAN_PAPER, RANDOM, TOGETHER, VMD_PAPER, Outcome, Scored, Trial, score, splits_of
+from pipeline.study.scoring import CEEMDAN_PAPER, RANDOM, TOGETHER, VMD_PAPER, Outcome, Trial, score, splits_of
 
 # Each alone, each pair, and all three: positions in CHOSEN, by name.
 COMBINATIONS = {
@@ -66,28 +67,41 @@ def _alone(try_out: Callable[..., list[Outcome]], *arguments: object) -> list[Ou
         return try_out(*arguments)
 
 
-def with_pca(recipe: Recipe, pca: bool) -> Recipe:
-    settings = recipe.settings
-    components = (settings.vmd_mlp.components or VmdMlpSettings().components) if pca else 0
-    network = settings.vmd_mlp.model_copy(update={"components": components})
-    return recipe.model_copy(update={"settings": settings.model_copy(update={"vmd_mlp": network})})
+def reduce_indicators(features: Floats, trial: Trial, settings: VmdMlpSettings, learned: Mask) -> tuple[Floats, float]:
+    """Every window's point, by a scaling and PCA fitted to the learned rows, and the share of variance kept."""
+    components = (settings.components or VmdMlpSettings().components) if trial.pca else 0
+    inputs, kinds = log(features) if settings.log_features else features, len(COMBINATIONS[trial.features])
+    mean, projection, kept = vmd_mlp.fit_projection(
+        inputs[learned], kinds, settings.model_copy(update={"components": components})
+    )
+    return (inputs - mean) @ projection, kept
 
 
 def _try_network(trial: Trial, data: Labelled, recipe: Recipe, window_seconds: float) -> list[Outcome]:
-    recipe, fitted = with_pca(recipe, trial.pca), []
+    settings, seed = recipe.settings.vmd_mlp, recipe.settings.seed
 
     def name(learned: Mask, tested: Mask) -> Integers:
-        fitted.append(arrays := vmd_mlp.fit(data.take(learned), recipe))
-        return vmd_mlp.predict(arrays, data.features[tested], recipe).classes
+        points, rows = (
+            reduce_indicators(data.features, trial, settings, learned)[0],
+            _some(learned, vmd_mlp.MAX_NETWORK_ROWS),
+        )
+        return vmd_mlp.run_network(
+            vmd_mlp.fit_network(points[rows], data.classes[rows], settings, seed), points[tested]
+        )
 
-    splits = splits_of(data.classes, data.runs, recipe.settings.seed)
+    splits = splits_of(data.classes, data.runs, seed)
     scores = {split: score(data, folds, name) for split, folds in splits.items()}
-    return [_outcome(trial, scores, fitted[0], window_seconds)]
+    points, kept = reduce_indicators(data.features, trial, settings, splits[RANDOM][0][0])
+    return [Outcome(trial, scores, points.shape[1], kept, window_seconds)]
+
+
+def _some(learned: Mask, most: int) -> Integers:
+    return np.flatnonzero(learned)[evenly(int(learned.sum()), most)]
 
 
 def reduce_entropies(data: Labelled, settings: CeemdanDpcSettings, learned: Mask) -> tuple[Floats, Integers, Arrays]:
     """Every window's point, the rows that a recogniser learns from, and the PCA, which is fitted to those rows."""
-    rows = np.flatnonzero(learned)[evenly(int(learned.sum()), ceemdan_dpc.MAX_REFERENCE_WINDOWS)]
+    rows = _some(learned, ceemdan_dpc.MAX_REFERENCE_WINDOWS)
     pca = ceemdan_dpc.fit_imf_pca(data.features[rows], data.classes[rows], settings)
     return (data.features - pca["mean"]) @ pca["projection"], rows, pca
 
@@ -107,7 +121,8 @@ def _try_recognisers(trial: Trial, data: Labelled, recipe: Recipe, window_second
         parts = np.array_split(points[tested], -(-int(tested.sum()) // NAMED_AT_ONCE))
         return np.concatenate([namer(part) for part in parts])
 
-    outcomes, pca = [], reduce_entropies(data, settings.ceemdan_dpc, splits[RANDOM][0][0])[2]
+    pca = reduce_entropies(data, settings.ceemdan_dpc, splits[RANDOM][0][0])[2]
+    outcomes, inputs, kept = [], pca["projection"].shape[1], float(pca["variance_kept"].mean())
     for recogniser in RECOGNISERS:
         scores = {
             split: score(data, folds, partial(name, recogniser, settings.ceemdan_dpc))
@@ -116,9 +131,5 @@ def _try_recognisers(trial: Trial, data: Labelled, recipe: Recipe, window_second
         if recogniser in CLUSTERINGS:
             blind = partial(name, recogniser, without_labels(settings.ceemdan_dpc))
             scores[TOGETHER] = score(data, [(everything, everything)], blind)
-        outcomes.append(_outcome(replace(trial, recogniser=recogniser), scores, pca, window_seconds))
+        outcomes.append(Outcome(replace(trial, recogniser=recogniser), scores, inputs, kept, window_seconds))
     return outcomes
-
-
-def _outcome(trial: Trial, scores: dict[str, Scored], pca: Arrays, window_seconds: float) -> Outcome:
-    return Outcome(trial, scores, pca["projection"].shape[1], float(pca["variance_kept"].mean()), window_seconds)

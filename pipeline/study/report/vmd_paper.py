@@ -7,10 +7,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from pipeline.learning.score import percent
-from pipeline.methods.linear import fit_pca
 from pipeline.reports.figures import MARKERS, _shortened, draw_map
 from pipeline.reports.page import Grid, Picture, Section
-from pipeline.study.comparisons import COMBINATIONS, VMD_CHOICE, indicator_features
+from pipeline.study.comparisons import COMBINATIONS, VMD_CHOICE, indicator_features, reduce_indicators
 from pipeline.study.indicators import CHOSEN, INDICATORS
 from pipeline.study.measuring import SPLITTERS
 from pipeline.study.report import parts
@@ -75,12 +74,14 @@ def _figures(study: Study, decomposition: str) -> Grid:
 
 
 def _map(study: Study) -> Picture:
+    network = study.table.recipe.settings.vmd_mlp
+
     def draw(figure: Figure) -> None:
         for name, axes in zip(SPLITTERS, figure.subplots(1, len(SPLITTERS)), strict=True):
             features = indicator_features(study.records, name, VMD_CHOICE.features)
-            mean, projection, kept = fit_pca(features, 2, standardise=True)
-            draw_map(axes, (features - mean) @ projection, study.labels.classes, study.classes.names)
-            axes.set_title(f"{name}: {percent(kept)} of the variance")
+            points, _ = reduce_indicators(features, VMD_CHOICE, network, np.ones(len(features), bool))
+            draw_map(axes, points, study.labels.classes, study.classes.names)
+            axes.set_title(name)
             if name != SPLITTERS[-1] and axes.legend_:
                 axes.legend_.remove()
 

@@ -7,9 +7,9 @@ import pytest
 from daq.errors import InputError
 from pipeline import engines
 from pipeline.features.signals import Signals, signals_of
-from pipeline.learning.table import recipe_for
 from pipeline.methods import ceemdan_dpc, vmd_mlp
 from pipeline.methods.settings import TrainingSettings
+from pipeline.model_binding import recipe_for
 from pipeline.study import measuring, three_tones
 from pipeline.study.comparisons import entropy_features, indicator_features
 
