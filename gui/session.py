@@ -125,9 +125,9 @@ class Session(QObject):
     def poll(self, timeout: float = 0.0) -> bool:
         """Takes in whatever has arrived, and says whether there was anything besides samples."""
         messages = self.feed.poll(timeout)
-        if self._signal_is_foreign and (status := self.feed.acquisition_status):
-            wanted = (self.feed.asset or {}).get("acquisition") or {}
-            self._signal_is_foreign = status["session"] != wanted.get("session")
+        if self._signal_is_foreign:
+            status, wanted = self.feed.acquisition_status, (self.feed.asset or {}).get("acquisition") or {}
+            self._signal_is_foreign = status is None or status["session"] != wanted.get("session")
             messages = [message for message in messages if message.kind != "chunk"]
         for message in messages:
             self._take(message)

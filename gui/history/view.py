@@ -73,7 +73,7 @@ class HistoryView(View):
     def _follow(self, asset: Status, recorded: bool) -> None:
         """Keeps the chosen span up to the present, moving in small steps so that the worker is seldom asked."""
         first, last = self._stored or (asset["time"], asset["time"])
-        last = last + 1 if recorded else asset["time"]
+        last = last + 1 if recorded else max(last + 1, asset["time"])
         seconds = list(SPANS.values())[self.span.current]
         seconds = max(1.02 * (last - first), SHORTEST_SECONDS) if math.isinf(seconds) else seconds
         start, end = self.trends.span
@@ -83,7 +83,12 @@ class HistoryView(View):
             self.trends.show_span(last + seconds / 100 - seconds, last + seconds / 100)
 
     def _take(self, reply: Message) -> None:
-        self.reply, self._error, self._stored = reply, "", reply.fields["span"]
+        blind, self._stored = self._stored is None, reply.fields["span"]
+        if blind and self._stored is not None and self.span.current == len(SPANS) - 1:
+            # Only now is it known how much "All" is.
+            self.refresh()
+            return
+        self.reply, self._error = reply, ""
         step = reply.fields["step_seconds"]
         self.trends.show_series(reply.arrays, step, reply.fields["alarms"], self._units())
         self.legend.show_keys(self.trends.keys)

@@ -33,7 +33,7 @@ class Console(QMainWindow):
         super().__init__()
         self.session, self._memory = session, memory
         self.views: dict[str, View] = {}
-        self.title = memory.recall("view", "Live")
+        self.title = "Live"
         self._offered: list[str] = []
         self._has_led: set[str] = set()
         self._refreshed_at, self._news = 0.0, False
@@ -81,7 +81,8 @@ class Console(QMainWindow):
         for part in (self.messages, self.transport, self.alarm_strip, self.view):
             part.refresh()
         asset = None if whole_fleet else self.session.asset
-        self.setWindowTitle(f"{asset['name']} - humwatch" if asset else "humwatch")
+        marks = ["REPLAY"] * self.session.replaying + ([asset["name"]] if asset else [])
+        self.setWindowTitle(" - ".join([*marks, "humwatch"]))
 
     def open_view(self, title: str) -> None:
         self.title = title
@@ -94,7 +95,6 @@ class Console(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         self._memory.keep("geometry", _as_text(self.saveGeometry()))
-        self._memory.keep("view", self.title)
         self._memory.save()
         super().closeEvent(event)
 

@@ -103,7 +103,7 @@ class Distance(Chart):
 
     def show_results(self, results: Sequence[Result]) -> None:
         details = [result["details"] for result in results[: -DISTANCE_WINDOWS - 1 : -1]]
-        shares = np.array([each.get("distance", each.get("strangeness")) for each in details], float)
+        shares = np.array([each.get("score", each.get("strangeness")) for each in details], float)
         logs = np.log10(shares.clip(0.01, 1e9))
         self.curve.setData(np.arange(len(logs)), logs)
         self.dots.setData(np.flatnonzero(known := np.isfinite(logs)), logs[known])
