@@ -28,7 +28,7 @@ HOURS_PER_WEEK = 168
 LEARNED_WINDOWS, WATCHED_WINDOWS, FAULTY_WINDOWS = 2016, 5040, 84
 LOOSENINGS = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 DETECTED = 0.95
-# None of these seeds was used while the methods were designed.
+# No model is trained on these.
 UNSEEN_SEEDS = (101, 102, 103)
 
 

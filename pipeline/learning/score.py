@@ -56,7 +56,7 @@ class Score(Table):
     class_error: float | None = None
     # The RMS error of the continuous estimate, where the method has one.
     severity_error: float | None = None
-    # The error that 95% of the estimates stay within, and never under a tenth of the step between classes.
+    # The error that 95% of the estimates stay within, and never under a fifth of the step between classes.
     severity_spread: float | None = None
 
     # A random fifth of the windows, as in the papers. It flatters.

@@ -173,7 +173,7 @@ def _figures(table: FeatureTable, classes: Classes, every_true: Integers, outcom
         errors = outcomes.severity[tested] - classes.amounts[true]
         if (estimated := np.isfinite(errors)).any():
             figures["severity_error"] = float(np.sqrt(np.square(errors[estimated]).mean()))
-            spread = max(np.quantile(np.abs(errors[estimated]), 0.95), np.diff(classes.amounts).min() / 10)
+            spread = max(np.quantile(np.abs(errors[estimated]), 0.95), np.diff(classes.amounts).min() / 5)
             figures["severity_spread"] = float(f"{spread:.2g}")
     return figures
 

@@ -14,7 +14,7 @@ from pipeline.methods.settings import VmdMlpSettings
 # Energy and kurtosis.
 KINDS = 2
 MAX_NETWORK_ROWS = 10_000
-WEIGHT_DECAY = 1e-2
+WEIGHT_DECAY = 0.1
 TRAINING_STEPS = 300
 # Modes closer than this share of the rate have settled on one line.
 MERGED_MODES = 1e-3

@@ -78,9 +78,7 @@ def _check_hum(stream: Stream, mains_hz: float, data: Floats, problems: dict[int
     # A channel that is not known to be an acceleration may be a current, which has odd lines only.
     shakers = [row for row in axes if stream.channels[row].role == "vibration" and stream.channels[row].unit]
     humming = [
-        row
-        for row in axes
-        if (hum.hums(lines[row, 1::2], spectrum.power[row], lines.shape[1]) if row in shakers else lines[row].any())
+        row for row in axes if (hum.hums(lines[row], spectrum.power[row]) if row in shakers else lines[row].any())
     ]
     supply = {role: row for role, row in operating_rows(stream).items() if role != "temperature"}
     everything = range(len(stream.channels))

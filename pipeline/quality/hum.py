@@ -22,6 +22,7 @@ FAINT_ODD_LINES, STRONG_ODD_LINES = 0.005, 0.1
 INRUSH_CHANGE, INRUSH_SIGNIFICANCE = 0.05, 6.0
 # With fewer even lines than this, a fan that sits on one could pass for the transformer.
 CONVINCING_LINES = 3
+LEAST_MAINS_SHARE = 0.75
 
 # The means of a window's two halves may differ by this many times its RMS.
 DRIFT_OVER_SIGNAL = 0.5
@@ -57,13 +58,14 @@ def _floors(around: Floats) -> Floats:
     return np.partition(around, middle, axis=2)[:, :, middle]
 
 
-def hums(even_lines: Floats, power: Floats, orders_measured: int) -> bool:
+def hums(lines: Floats, power: Floats) -> bool:
     """Whether an acceleration has a transformer's lines. Ground-loop hum has odd ones only."""
-    count = np.count_nonzero(even_lines)
-    if count >= CONVINCING_LINES or orders_measured < ORDERS_CHECKED:
+    count = np.count_nonzero(lines[1::2])
+    if count >= CONVINCING_LINES or len(lines) < ORDERS_CHECKED:
         return bool(count)
-    # A line's peak bin holds at least half of its power.
-    return bool(count and 2 * even_lines.sum() > 0.75 * (power.sum() - len(power) * np.median(power) / np.log(2)))
+    # The median of noise is ln 2 times its mean, and a line's peak bin holds about half of its power or more.
+    over_white_noise = power.sum() - len(power) * np.median(power) / np.log(2)
+    return bool(count and 2 * lines.sum() > LEAST_MAINS_SHARE * over_white_noise)
 
 
 def has_any_line(power: Floats) -> bool:
