@@ -10,7 +10,6 @@ _NEXT_STEPS = {
     "outside_baseline": "This is not a fault. Learn a baseline that covers this operating point.",
     "stale": "Lighten this computer's load.",
 }
-GET_A_MODEL = "Start the monitor with --model FILE, or with --learn."
 _NOT_FOUND = (
     "No monitor has answered yet. Start one with `humwatch run`, or check --data, --connect and --keys. "
     "The console connects by itself."
@@ -24,13 +23,23 @@ def headline(session: Session) -> tuple[Look, str]:
         condition = asset["condition"]
         if condition["reason"] == "no_data" and not asset["stale"]:
             return STARTING, condition["message"]
-        step = GET_A_MODEL if condition["state"] == "no_model" else _NEXT_STEPS.get(condition["reason"], "")
+        step = (
+            how_to_get_a_model(session)
+            if condition["state"] == "no_model"
+            else _NEXT_STEPS.get(condition["reason"], "")
+        )
         return look_of(condition), f"{condition['message'] or ''} {step}".strip()
     if feed.worker_status is not None and not feed.worker_silent:
         return STARTING, (feed.worker_status["progress"] or {}).get("stage", "Starting")
     if session.acquisition:
         return STARTING, "Waiting for the worker. If it runs apart from acquisition, start it with `humwatch worker`."
     return NO_CONTACT, _NOT_FOUND
+
+
+def how_to_get_a_model(session: Session) -> str:
+    if session.replaying:
+        return "Open the file with a model, under Replay."
+    return "Start the monitor with --model FILE, or with --learn."
 
 
 def worst_first(assets: list[Status]) -> list[Status]:

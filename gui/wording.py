@@ -38,12 +38,10 @@ def alarm_state_text(state: str) -> str:
     return _ALARM_STATES.get(state, in_words(state))
 
 
-def finding_text(result: Mapping[str, Any]) -> str:
-    """The severity where the method estimates one, and otherwise the class."""
-    details = result.get("details") or {}
-    if result["state"] != "fault":
+def severity_text(result: Mapping[str, Any]) -> str:
+    """Of a fault, where the method estimates one."""
+    details = result["details"]
+    if result["state"] != "fault" or "severity" not in details:
         return ""
-    if "severity" not in details:
-        return "" if result["label"] is None else f"Class {result['label']}"
-    spread = "" if details.get("severity_spread") is None else f" \u00b1 {details['severity_spread']:.2g}"
-    return f"{details['severity']:.3g}{spread} {details.get('severity_unit', '')}".strip()
+    spread = "" if details["severity_spread"] is None else f" \u00b1 {details['severity_spread']:.2g}"
+    return f"{details['severity']:.3g}{spread} {details['severity_unit']}".strip()

@@ -49,6 +49,11 @@ class Trends(Canvas):
         for plot in self.plots.values():
             plot.setXRange(start, end, padding=0)
 
+    def show_playhead(self, time: float | None) -> None:
+        for line in self._playheads:
+            line.setVisible(time is not None)
+            line.setValue(time or 0)
+
     def show_series(
         self, series: Series, step: float, alarms: Sequence[Mapping[str, Any]], units: Mapping[str, str]
     ) -> None:
@@ -95,6 +100,8 @@ class Trends(Canvas):
         if "distance" in self.plots:
             self.plots["distance"].addLine(y=0, pen=pen("amber", dashed=True))
         self._build_condition(self.plots["condition"])
+        self._playheads = [plot.addLine(x=0, pen=pen("accent")) for plot in self.plots.values()]
+        self.show_playhead(None)
         self.show_span(*self._span)
 
     def _build_condition(self, plot: pg.PlotItem) -> None:

@@ -57,6 +57,7 @@ class HistoryView(View):
         recorded = asset["has_recorded_history"] and self.source.current == 0
         if self.span.current >= 0:
             self._follow(asset, recorded)
+        self.trends.show_playhead(asset["time"] if self.session.replaying else None)
         start, end = self.trends.span
         self._query.ask(
             max((end - start) / 600, 2.0), self.session.events_seen, start=start, end=end, recorded=recorded
@@ -90,11 +91,14 @@ class HistoryView(View):
             return
         self.reply, self._error = reply, ""
         step = reply.fields["step_seconds"]
-        self.trends.show_series(reply.arrays, step, reply.fields["alarms"], self._units())
+        # In the channels' own order, so that each has the colour that it has under Live.
+        levels = [f"level:{axis}" for axis in (self.session.asset or {}).get("axes", ())]
+        series = {name: reply.arrays[name] for name in (*levels, *reply.arrays) if name in reply.arrays}
+        self.trends.show_series(series, step, reply.fields["alarms"], self._units())
         self.legend.show_keys(self.trends.keys)
-        detail = f"each point is {duration_text(step)}: its worst state, and its mean and range" if step > 1.5 else ""
+        detail = f"worst state, mean and range of each {duration_text(step)}" if step > 1.5 else ""
         detail = detail if reply.arrays else "nothing was measured in this span"
-        self._card.title.setText(f"History ({detail})" if detail else "History")
+        self._card.title.setText(f"From {clock_text(self.trends.span[0])}" + (f" ({detail})" if detail else ""))
         self.refresh()
 
     def _fail(self, error: str) -> None:

@@ -6,8 +6,8 @@ from gui.looks import INSTRUMENT, WAITING, Look, opinion_look
 from gui.session import Session, Status
 from gui.widgets.badge import Badge
 from gui.widgets.layout import Card, column, holding, row
-from gui.widgets.text import Text, as_html
-from gui.wording import duration_text, finding_text, method_name
+from gui.widgets.text import Text
+from gui.wording import duration_text, method_name, severity_text
 
 MOST_METHODS = 4
 _SOURCES = {"ni": "NI DAQ", "serial": "Serial sensor", "simulated": "Simulator", "replay": "Replay", "file": "File"}
@@ -17,29 +17,33 @@ class OpinionRow(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.name, self.role = Text(bold=True), Text(tone="faint", pixels=11)
-        self.state, self.message = Badge(filled=False, pixels=14), Text(lines=2, pixels=12)
-        names, state = holding(column(self.name, self.role, gap=0)), holding(row(self.state, None))
-        names.setFixedWidth(112)
-        state.setMinimumWidth(104)
-        self.setLayout(row(names, state, (self.message, 1)))
+        self.state, self.severity = Badge(filled=False, pixels=14), Text(pixels=12)
+        self.message, self.score = Text(lines=2, pixels=12), Text(tone="faint", pixels=11)
+        names = holding(column(self.name, self.role, gap=1))
+        state = holding(column(row(self.state, None), self.severity, gap=0))
+        names.setFixedWidth(122)
+        state.setMinimumWidth(116)
+        self.setLayout(column(row(names, state, (self.message, 1)), self.score, gap=2, margins=(0, 1)))
 
-    def show_method(self, method: Status) -> None:
-        result, armed = method["result"], method["armed"]
-        current = result is not None and not method["stale"]
-        latency = f" \u00b7 {result['latency_ms']:.0f} ms" if current and result["latency_ms"] is not None else ""
-        self.name.setText(method_name(method["method"]), "ink" if armed else "faint")
+    def show_method(self, method: Status, *, roomy: bool) -> None:
+        armed, tone = method["armed"], "ink" if method["armed"] else "faint"
+        result = None if method["stale"] else method["result"]
+        latency = f" \u00b7 {result['latency_ms']:.0f} ms" if result and result["latency_ms"] is not None else ""
+        self.name.setText(method_name(method["method"]), tone)
         self.role.setText(("Armed" if armed else "Not armed") + latency)
         self.state.show_look(opinion_look(method), quiet=not armed)
-        self.state.setToolTip(as_html(method["score"] or ""))
-        message = result["message"] or finding_text(result) if current else ""
-        self.message.setText(message, "ink" if armed else "faint")
+        self.severity.setText(severity_text(result) if result else "", tone)
+        self.message.setText((result and result["message"]) or "", tone)
+        self.score.setText(method["score"] or "")
+        self.score.setVisible(roomy)
+        self.setContentsMargins(0, 0, 0, 6 * roomy)
 
 
 class Opinions(Card):
     def __init__(self) -> None:
         self.rows = [OpinionRow() for _ in range(MOST_METHODS)]
         self._none = Text("Each method's opinion shows here once the worker is ready.", "faint", lines=2)
-        super().__init__("Methods", column(self._none, *self.rows, None, gap=3))
+        super().__init__("Methods", column(self._none, *self.rows, None, gap=0))
 
     def refresh(self, session: Session) -> None:
         methods = sorted((session.asset or {}).get("methods", ()), key=lambda method: not method["armed"])
@@ -47,7 +51,7 @@ class Opinions(Card):
         for place, shown in enumerate(self.rows):
             shown.setVisible(place < len(methods))
             if place < len(methods):
-                shown.show_method(methods[place])
+                shown.show_method(methods[place], roomy=len(methods) <= 2)
 
 
 class Instrument(Card):

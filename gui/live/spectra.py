@@ -52,6 +52,9 @@ class Spectra(Card):
         self.readout = add_caption(self.plot)
         self.image = pg.ImageItem(axisOrder="row-major")
         self._falls.addItem(self.image)
+        # The waterfall's colours, drawn against the spectrum's own scale.
+        self._key = pg.ImageItem(np.arange(1, 256, dtype=np.uint8)[:, None], axisOrder="row-major", levels=(0, 255))
+        self.plot.addItem(self._key)
         self._baseline: Message | None = None
         self._query = Query(session, "explain", self._take_baseline, lambda error: None)
         self._drawn: object = None
@@ -92,6 +95,7 @@ class Spectra(Card):
             if np.isfinite(top := levels.max()):
                 fit_range(self.plot, np.array([max(np.quantile(levels, 0.05) - 0.3, top - DECADES), top]), margin=0.1)
         low, high = self.plot.viewRange()[1]
+        self._key.setRect(QRectF(0.988 * traces.hz[bins - 1], low, 0.012 * traces.hz[bins - 1], high - low))
         shades = np.nan_to_num((traces.waterfall[place, ::-1] - low) * (254 / (high - low)), nan=-1, neginf=-1)
         self.image.setImage(
             np.where(shades == -1, 0, shades.clip(0, 254) + 1).astype(np.uint8), levels=None, autoLevels=False
@@ -118,7 +122,8 @@ class Spectra(Card):
             shades[:] = shades.mean(axis=1, keepdims=True)
         # The first shade is for times with no signal.
         shades[0] = theme().colour("card").getRgb()[:3]
-        self.image.setLookupTable(shades)
+        for image in (self.image, self._key):
+            image.setLookupTable(shades)
 
     def _draw_reference(self, traces: Traces, place: int, bins: int) -> list[tuple[str, str, str]]:
         """The model's idea of healthy if there is one, and otherwise the last window that was judged healthy."""

@@ -44,7 +44,7 @@ class Comparison(Card):
         else:
             self.summary.setText("This file has no recorded results to compare with.")
         rows: Rows = {}
-        for result in reversed(results):
+        for result in sorted(results, key=lambda result: (-result["time"], result["method"])):
             recorded = result.get("recorded")
             differs = bool(recorded and not recorded["same"])
             if differs or not self.filter.current:

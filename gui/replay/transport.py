@@ -78,9 +78,10 @@ class Transport(QFrame):
             self.slider.blockSignals(True)
             self.slider.setValue(round(TICKS * position / (duration or 1)))
             self.slider.blockSignals(False)
-        self.position.setText(f"{_elapsed(position)} / {_elapsed(duration)}")
-        speeds = list(SPEEDS.values())
-        self.speed.show_choice(speeds.index(playback["speed"]) if playback["speed"] in speeds else -1)
+        speed, offered = playback["speed"], list(SPEEDS.values())
+        other_speed = "" if speed in offered else f" at {speed:g}\u00d7"
+        self.position.setText(f"{_elapsed(position)} / {_elapsed(duration)}{other_speed}")
+        self.speed.show_choice(-1 if other_speed else offered.index(speed))
         if asset is not None:
             recorded = asset["has_recorded_history"]
             self._query.ask(

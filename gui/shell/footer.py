@@ -68,7 +68,10 @@ class AlarmStrip(QFrame):
         state = "Last known" if silent else alarm_state_text(alarm["state"])
         where = f"{asset['name']}  \u00b7  " if len(assets) > 1 else ""
         self.priority.show_look(PRIORITIES[alarm["priority"]])
-        self.words.setText(f"{where}{state}  \u00b7  {alarm['message']}", "ink" if waiting else "muted")
+        self.words.setText(
+            f"{where}{state}  \u00b7  {clock_text(alarm['raised_at'])}  \u00b7  {alarm['message']}",
+            "ink" if waiting else "muted",
+        )
         self.acknowledge.setEnabled(waiting)
 
     def _acknowledge(self) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 from PyQt5.QtWidgets import QFrame, QStackedWidget
 
 from daq.net.wire import Message
-from gui.headline import GET_A_MODEL, headline
+from gui.headline import headline, how_to_get_a_model
 from gui.looks import opinion_look
 from gui.session import Query, Session, Status
 from gui.view import View
@@ -69,7 +69,7 @@ class WhyView(View):
         if result["reason"] == "learning":
             return "The baseline is still being learnt", "Review and approve it under Baseline."
         if method["model"] is None:
-            return "This method has no model", GET_A_MODEL
+            return "This method has no model", how_to_get_a_model(self.session)
         if result["state"] == "cannot_assess" and result["reason"] != "outside_baseline":
             return "This window was not judged", f"{result['message']} The workings return with a sound signal."
         return None

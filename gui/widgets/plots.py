@@ -48,7 +48,7 @@ class TimeAxis(pg.DateAxisItem):
         if self.range[1] < EARLIEST_DATE:
             return [f"{value:g} s" for value in values]
         if spacing < 60:
-            return [clock_text(value)[11:19] for value in values]
+            return [clock_text(value)[11:19] + (f"{value % 1:.1f}"[1:] if spacing < 1 else "") for value in values]
         return super().tickStrings(values, scale, spacing)
 
 

@@ -1,0 +1,68 @@
+"""Takes the docs' pictures from the real demo: `python docs/screenshots.py`. It needs no display."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from PyQt5.QtCore import QEvent
+
+from gui.app import application, save_screenshot
+from gui.memory import Memory
+from gui.session import Session
+from gui.shell.window import Console
+from pipeline.feed import Feed
+
+IMAGES = Path(__file__).with_name("images")
+PATIENCE_SECONDS = 600
+
+
+def take_pictures(console: Console) -> None:
+    def until(condition: Callable[[], object]) -> None:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not condition():
+            if time.monotonic() > deadline:
+                raise SystemExit("The demo never reached the state that the picture needs.")
+            console.turn(0.03)
+            application().processEvents()
+            application().sendPostedEvents(None, QEvent.DeferredDelete)
+
+    def take(name: str, view: str, window: int, condition: str | None = None) -> None:
+        console.open_view(view)
+        until(lambda: ((console.session.asset or {}).get("window") or 0) >= window)
+        settled = time.monotonic() + 0.6
+        until(lambda: time.monotonic() > settled and condition in (None, console.header.condition.text()))
+        save_screenshot(console, IMAGES / f"{name}.png")
+
+    # The scenario shorts five more turns every six windows from window 10, and starts again at window 46.
+    take("console", "Live", 38, "FAULT")
+    take("console-why", "Why", 43, "FAULT")
+    console.switch_theme()
+    take("console-alarms", "Alarms", 68)
+    take("console-history", "History", 84)
+
+
+def main() -> None:
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    IMAGES.mkdir(exist_ok=True)
+    app = application()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Feed(Path(folder), topics=("chunk", "result", "event"))) as feed,
+    ):
+        command = [sys.executable, "-P", "-m", "humwatch", "demo", "--headless", "--data", folder]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as demo:
+            try:
+                (console := Console(Session(feed), Memory(None))).show()
+                take_pictures(console)
+            finally:
+                demo.terminate()
+    app.quit()
+
+
+if __name__ == "__main__":
+    main()
