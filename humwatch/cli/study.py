@@ -38,7 +38,6 @@ def study(
 
     from humwatch.cli.progress import progress_display
     from humwatch.workers.choice import start_workers
-    from pipeline.learning.examples import examples_of
     from pipeline.learning.manifest import read_manifest
     from pipeline.study.report import folder as study_folder
     from pipeline.study.run import check_labels, run_study
@@ -51,7 +50,7 @@ def study(
         log.info("The reference engine can take minutes for one window. --set ceemdan_dpc.trials=10 shortens that.")
     with study_folder.claimed(output) as folder, progress_display() as report:
         with closing(start_workers(scheduler, mostly_python=True)) as workers:
-            found = run_study(examples_of(entries, options, report), settings, workers, report)
+            found = run_study(entries, options, settings, workers, report)
         report("Drawing the report", 0, 1)
         study_folder.save(found, str(manifest), folder)
     (_print_json if as_json else _print_text)(found, folder / study_folder.PAGE_NAME)

@@ -62,13 +62,17 @@ def sift(name: str, signal: Floats, settings: TrainingSettings, max_imfs: int | 
     ).imfs
 
 
-def measure(signals: Signals, recipe: Recipe) -> Measurement:
-    if (length := signals.data.shape[1]) > MAX_WINDOW_SAMPLES:
+def check_fits(recipe: Recipe) -> None:
+    recipe.axis(recipe.settings.ceemdan_dpc.channel)
+    if (length := round(recipe.rate_hz * recipe.window_seconds)) > MAX_WINDOW_SAMPLES:
         raise InputError(
             f"A window holds {length:,} samples, and the study's limit is {MAX_WINDOW_SAMPLES:,}. Choose a shorter "
             "one with --window."
         )
-    _warm_up(recipe, length)
+
+
+def measure(signals: Signals, recipe: Recipe) -> Measurement:
+    _warm_up(recipe, signals.data.shape[1])
     return Measurement(_record(signals, recipe).view(np.float64))
 
 

@@ -1,16 +1,20 @@
 """From labelled windows to everything that the study's report shows."""
 
+import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 
 from daq.errors import InputError
+from daq.files.options import ReadOptions
 from pipeline.features.signals import Floats
 from pipeline.learning.classes import Classes, classes_of
-from pipeline.learning.examples import Example, Report, unreported
+from pipeline.learning.examples import Example, Report, examples_of, unreported
+from pipeline.learning.manifest import Entry
 from pipeline.learning.table import FeatureTable, measure_examples
 from pipeline.methods.interface import Labelled
 from pipeline.methods.settings import TrainingSettings
@@ -57,16 +61,17 @@ def check_labels(labels: Iterable[str]) -> Classes:
 
 
 def run_study(
-    examples: Iterable[Example], settings: TrainingSettings, workers: Workers, report: Report = unreported
+    entries: Sequence[Entry],
+    options: ReadOptions,
+    settings: TrainingSettings,
+    workers: Workers,
+    report: Report = unreported,
 ) -> Study:
-    with joblib_on(workers):
+    classes, windows = _look_over(entries, options, settings, report)
+    # The look has told already of what the gate keeps out.
+    with joblib_on(workers), _hushed(logging.getLogger(measure_examples.__module__)):
+        examples = _Counted(examples_of(entries, options), windows)
         table = measure_examples(examples, {MEASURE: measuring.measure}, settings, report=report)
-    classes = check_labels(table.labels)
-    if lone := [label for label, count in Counter(table.labels).items() if count < 2]:
-        raise InputError(
-            f"There is only one sound window labelled {lone[0]}, and each class needs one to learn from and one to "
-            "test. Record more, or choose a shorter --window."
-        )
     labels = table.labelled(MEASURE, classes)
     records = measuring.records_of(labels.features, table.recipe)
     tasks = list(tasks_for(records, labels, table.recipe))
@@ -76,3 +81,41 @@ def run_study(
         report("Scoring feature sets", done, len(tasks))
     separations = list(in_order(workers, (partial(separate, name, settings) for name in measuring.SIFTERS)))
     return Study(table, classes, labels, records, outcomes, separations)
+
+
+def _look_over(
+    entries: Sequence[Entry], options: ReadOptions, settings: TrainingSettings, report: Report
+) -> tuple[Classes, int]:
+    """Reads and gates everything without measuring, so that a bad last file costs seconds and not the whole study."""
+    examples = examples_of(entries, options, lambda _, done, total: report("Checking files", done, total))
+    table = measure_examples(examples, {}, settings)
+    measuring.check_fits(table.recipe)
+    if lone := [label for label, count in Counter(table.labels).items() if count < 2]:
+        raise InputError(
+            f"There is only one sound window labelled {lone[0]}, and each class needs one to learn from and one to "
+            "test. Record more, or choose a shorter --window."
+        )
+    return check_labels(table.labels), len(table.labels) + sum(table.gated.values())
+
+
+@dataclass(frozen=True)
+class _Counted:
+    """Lets the progress be told in windows."""
+
+    examples: Iterator[Example]
+    count: int
+
+    def __iter__(self) -> Iterator[Example]:
+        return self.examples
+
+    def __length_hint__(self) -> int:
+        return self.count
+
+
+@contextmanager
+def _hushed(log: logging.Logger) -> Iterator[None]:
+    was, log.disabled = log.disabled, True
+    try:
+        yield
+    finally:
+        log.disabled = was

@@ -4,9 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from daq.errors import InputError
 from pipeline import engines
-from pipeline.features.signals import Signals, signals_of
+from pipeline.features.signals import signals_of
 from pipeline.methods import ceemdan_dpc, vmd_mlp
 from pipeline.methods.settings import TrainingSettings
 from pipeline.model_binding import recipe_for
@@ -58,12 +57,6 @@ def test_the_reference_engine_finds_the_same_tone_by_other_code(window_of):
         ours, theirs = (indicator_features(records, name, "energy") for records in (fast, reference))
         assert ours.tolist() != theirs.tolist()
         assert 50 < theirs.sum() < 150
-
-
-def test_too_long_a_window_is_refused_at_once(window_of):
-    recipe = recipe_for(window_of(np.ones(64)).stream, [0], TrainingSettings(), operating=False)
-    with pytest.raises(InputError, match="limit is 200,000"):
-        measuring.measure(Signals(np.ones((1, 200_001)), 1000, None, np.ones(3)), recipe)
 
 
 def test_ceemdan_parts_the_three_tones_better_than_emd():
