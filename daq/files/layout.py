@@ -48,7 +48,8 @@ class Layout:
 def split_row(line: str, separator: str) -> list[str]:
     if separator == " ":
         # A unit in brackets belongs to the name before it.
-        return [cell.strip('"') for cell in re.findall(r'"[^"]*"|\S+(?:\s[(\[][^)\]]*[)\]])?', line.lstrip("# "))]
+        words = re.findall(r'"[^"]*"|\S+(?:\s[(\[][^)\]]*[)\]])?', line.lstrip("# "))
+        return [word.strip('"') for word in words] or [""]
     cells = (
         next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if '"' in line else line.split(separator)
     )

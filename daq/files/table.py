@@ -90,7 +90,7 @@ class Table:
         while len(lines) > 1 and self._is_footer(lines[-1]):
             footer.append(lines.pop())
         self.footer = [line for line in reversed(footer) if line.strip(' \t,;|"')] or self.footer
-        return "\n".join(lines)
+        return "\n".join([*lines, ""]) if text else ""
 
     def _is_footer(self, line: str) -> bool:
         if line.count('"') % 2:

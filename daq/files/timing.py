@@ -13,7 +13,7 @@ from daq.recording.pieces import Span
 
 _TIME_NAME = re.compile(
     r"(?:(?:rel(?:ative)?|abs(?:olute)?|elapsed|unix|utc|epoch|system|sample|date)[ _-]?)?"
-    r"(?:t|time|times|timestamps?|time[ _]stamp|zeit|temps|tiempo|tempo|tijd|elapsed|epoch|utc|x_value)"
+    r"(?:t|ts|time|times|timestamps?|time[ _]stamp|zeit|temps|tiempo|tempo|tijd|elapsed|epoch|utc|x_value)"
     r"(?:[ _-]?(?:utc|axis|vec|vector|elapsed))?(?:[ _/]+(?:in )?\w{1,12})?"
 )
 _INDEX_NAME = re.compile(
@@ -47,13 +47,21 @@ def axis_kind(name: str, unit: str, head: NDArray, *, first: bool) -> Literal["t
     steps = steps if np.median(steps) >= 0 else -steps
     usual, named_time = np.median(steps), bool(_TIME_NAME.fullmatch(name))
     is_even = usual > 0 and (abs(steps - usual) <= 0.02 * usual).mean() > 0.9
-    climbs = (steps < 0).mean() < 0.005 and steps.any() and (named_time or (first and (steps > 0).sum() >= 256))
+    climbs = (steps < 0).mean() < 0.005 and steps.any() and (named_time or (first and _keeps_its_pace(steps)))
     if is_even and usual == 1 and not named_time and not UNIX_TIMES[0] < values[0]:
         return "index"
     if _INDEX_NAME.fullmatch(name):
         return "index" if is_even or climbs else None
     # A sawtooth steps evenly too, but falls back.
     return "time" if climbs or (is_even and (steps >= 0).all()) else None
+
+
+def _keeps_its_pace(steps: NDArray) -> bool:
+    """A jittered or rounded time does, and the flank of a slow wave does not."""
+    if (steps > 0).sum() < 64 or len(steps) < 256:
+        return False
+    paces = [part.mean() for part in np.array_split(np.minimum(steps, np.quantile(steps, 0.95)), 4)]
+    return bool(max(paces) < 1.1 * min(paces))
 
 
 class Timeline:

@@ -39,7 +39,7 @@ SAME_TABLE = {
     "semicolons and decimal commas": PLAIN.replace(",", ";").replace(".", ","),
     "tabs and decimal commas": PLAIN.replace(",", "\t").replace(".", ","),
     "quoted decimal commas": "time,x,y\n" + rows('"{t}","{x}","{y}"').replace(".", ","),
-    "blanks": "# time x y\n" + rows("  {t:.3f} {x:9.4f} {y:9.4f}"),
+    "blanks": "#\n# time x y\n" + rows("  {t:.3f} {x:9.4f} {y:9.4f}"),
     "padded": "time, x, y\n" + rows("{t} , {x} , {y} "),
     "trailing separators": PLAIN.replace("\n", ",\n"),
     "empty rows": "\n" + PLAIN.replace("\n0.1,", "\n\n,,\n0.1,") + ",,\n\n",
@@ -111,6 +111,13 @@ def test_an_unnamed_time_or_index_is_no_signal(saved, text):
     np.testing.assert_array_equal(humwatch.read(saved(text), rate=1000).data, np.float32([X, Y]))
 
 
+def test_a_slow_wave_is_no_time_but_a_jittered_ramp_is(saved):
+    waves = "".join(f"{np.cos(i / 100):.6f},{X[i]}\n" for i in range(ROWS))
+    assert humwatch.read(saved(waves), rate=1000).channels == ("ch1", "ch2")
+    jittered = humwatch.read(saved("".join(f"{(i + Y[i] / 20) / 1000:.6f},{X[i]}\n" for i in range(ROWS))))
+    assert (jittered.rate_hz, jittered.data.shape) == (1000, (1, ROWS))
+
+
 def test_one_column_with_decimal_commas_is_not_two(saved):
     np.testing.assert_array_equal(humwatch.read(saved(rows("{x}").replace(".", ",")), rate=50).data, np.float32([X]))
 
@@ -155,6 +162,7 @@ REFUSED = {
     "2 titles over 4 columns": "x,y\n" + rows("{x:.3f},{y:.3f}").replace(".", ","),
     "first column is a frequency": "Frequency (Hz),level\n" + rows("{i},{x}"),
     "only numbers are times": "time\n" + rows("{t}"),
+    "quotation mark": rows("{x}") + '"',
     "no table": "path,label\na.csv,healthy\n",
     "is binary": "\0\1\0\2\0\3\0\4" * 10,
 }
