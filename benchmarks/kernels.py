@@ -83,7 +83,7 @@ def sizes() -> Iterator[tuple[str, Race, None]]:
     x, data = hum(1_000_000), "1,000,000 samples"
     yield data, races.vmd(x, 50), None
     yield data, races.sifting("emd", x), None
-    yield data, races.sifting("ceemdan", x, 2, imfs=4, first_call=True), None
+    yield data, races.sifting("ceemdan", x, 2, first_call=True), None
     yield data, races.entropy("dispersion", x), None
     yield "300 points", races.density_peaks(blobs(300)), None
     yield "3,000 points, 30 features", races.density_peaks(blobs(3000, 30)), None

@@ -58,9 +58,7 @@ def vmd_against_vmdpy(x: Floats) -> Race:
     return Race(f"VMD, 4 modes, {len(centres)} iterations", "vmdpy", ours, theirs)
 
 
-def sifting(
-    name: str, x: Floats, trials: int = 100, *, imfs: int = 11, first_call: bool = False, seconds: float = 0.6
-) -> Race:
+def sifting(name: str, x: Floats, trials: int = 100, *, first_call: bool = False, seconds: float = 0.6) -> Race:
     """`name` is emd, eemd or ceemdan. The peer is asked for no more IMFs than we find, and we for all that it does."""
     ensemble = {} if name == "emd" else {"trials": trials}
 
@@ -68,7 +66,7 @@ def sifting(
         seed = {"seed": next(_unused_seeds)} if first_call else {}
         return getattr(humwatch, name)(x, sifts=10, max_imfs=imfs, **ensemble, **seed)
 
-    imfs = int(np.min(run(imfs).imf_count))
+    imfs = int(np.min(run(11).imf_count))
     theirs, result = best_time(
         lambda: getattr(modewise, name)(np.atleast_2d(x), 1, stop="fixed", siftings=10, max_imfs=imfs, **ensemble),
         seconds,
