@@ -35,11 +35,13 @@ class Gauge(QWidget):
         track = QRectF(NAME_WIDTH, 7, max(self.width() - NAME_WIDTH - VALUE_WIDTH, 0), 6)
         with QPainter(self) as painter:
             painter.setPen(theme().colour("muted"))
-            painter.drawText(self.rect(), Qt.AlignVCenter, self.name)
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, self.name)
             painter.setPen(theme().colour("ink"))
-            painter.drawText(QRectF(self.rect()), Qt.AlignVCenter | Qt.AlignRight, self.words)
+            painter.drawText(
+                QRectF(self.rect()), Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, self.words
+            )
             painter.setRenderHint(QPainter.Antialiasing)
-            painter.setPen(Qt.NoPen)
+            painter.setPen(Qt.PenStyle.NoPen)
             near = self._is_limit and self.share > NEAR_LIMIT
             for tone, share in (("line", 1.0), ("amber" if near else "accent", self.share)):
                 painter.setBrush(theme().colour(tone))
@@ -80,7 +82,7 @@ class RigCard(Card):
 
 def _switches_text(status: Status) -> str:
     rig = status["rig"]
-    signal = {True: "The transformer is on.", False: "The transformer is off.", None: ""}[rig["alive"]]
+    signal = {True: "The signal shows it on.", False: "The signal shows it off.", None: ""}[rig["alive"]]
     if rig["board"] is None:
         return signal
     if rig["unsure"]:

@@ -59,14 +59,16 @@ class Grid(QWidget):
                 first = self.box(down, 0)
                 painter.setFont(font(12))
                 painter.setPen(theme().colour("muted"))
-                painter.drawText(QRectF(0, first.y(), SIDE, first.height()), Qt.AlignVCenter, f"Round {down + 1}")
+                painter.drawText(
+                    QRectF(0, first.y(), SIDE, first.height()), Qt.AlignmentFlag.AlignVCenter, f"Round {down + 1}"
+                )
                 for across, cell in enumerate(cells):
                     _draw(painter, self.box(down, across), cell)
 
 
 def _draw(painter: QPainter, box: QRectF, cell: Cell) -> None:
     colours, kept = theme(), cell.share == 1 and not cell.excluded
-    painter.setPen(Qt.NoPen)
+    painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(colours.colour("raised"))
     painter.drawRoundedRect(box, 4, 4)
     if not cell.excluded:
@@ -74,13 +76,17 @@ def _draw(painter: QPainter, box: QRectF, cell: Cell) -> None:
         painter.drawRoundedRect(QRectF(box.x(), box.y(), box.width() * cell.share, box.height()), 4, 4)
     if cell.now:
         painter.setPen(QPen(colours.colour("amber"), 2))
-        painter.setBrush(Qt.NoBrush)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRoundedRect(box, 4, 4)
     letters = font(bold=kept or cell.now)
     letters.setStrikeOut(cell.excluded)
     painter.setFont(letters)
     painter.setPen(colours.colour(colours.ink_on("accent") if kept else "ink" if cell.now else "muted"))
-    painter.drawText(box, Qt.AlignCenter, painter.fontMetrics().elidedText(cell.words, Qt.ElideRight, int(box.width())))
+    painter.drawText(
+        box,
+        Qt.AlignmentFlag.AlignCenter,
+        painter.fontMetrics().elidedText(cell.words, Qt.TextElideMode.ElideRight, int(box.width())),
+    )
 
 
 class PlanCard(Card):

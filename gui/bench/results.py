@@ -47,8 +47,8 @@ class Results(QWidget):
 
     def _live_verdict(self) -> tuple[str, str]:
         result = self._session.results[-1] if self._session.results else None
-        if result is None or result["model"] != self._model["id"]:
-            return "Waiting for the first verdict", "The worker is loading the model."
+        if result is None or result["model"] != self._model["id"] or self._session.feed.worker_silent:
+            return "Waiting for a verdict", "The worker is starting with the new model."
         return f"Live verdict: {state_text(result)}", f"{result['message']}\nWhat was set is shown at the end."
 
     def _open_report(self) -> None:

@@ -34,7 +34,7 @@ class RunsCard(Card):
     def __init__(self, session: Session) -> None:
         self._session, self._runs, self._locked = session, dict[int, Status](), False
         self.table = Table(
-            {"Run": 44, "Round": 54, "Label": 90, "State": 104, "Accepted": 74, "Rejected, and notes": 0}
+            {"Run": 44, "Round": 54, "Label": 124, "State": 104, "Accepted": 74, "Rejected, and notes": 0}
         )
         self.pane, self.note, self.label = (
             OrNotice(self.table),

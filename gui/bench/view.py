@@ -63,6 +63,8 @@ def _style(status: Status) -> tuple[str, str, str]:
         return "red", "octagon", "bang"
     if status["prompt"]:
         return "purple", "diamond", "bang"
+    if status["offered"][0] == "monitor" and status["blind"]["trials_right"] < len(status["blind"]["trials"]):
+        return "orange", "diamond", "query"
     if status["phase"] == "disarmed":
         return ("grey", "square", "dash") if status["steps_left"] else ("blue", "circle", "tick")
     if status["phase"] == "training" or status["activity"] in ("cooling", "waiting"):

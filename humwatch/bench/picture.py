@@ -78,7 +78,7 @@ def screen(status: Status) -> "RenderableType":
     title, detail = headline(status)
     return Group(
         Text.assemble((f" {'SIMULATED  ' * status['simulated']}{title.upper()} ", "reverse"), " ", printable(detail)),
-        ProgressBar(len(status["steps"]), len(status["steps"]) - status["steps_left"], width=60),
+        ProgressBar(len(status["steps"]), len(status["steps"]) - status["steps_left"], width=30),
         Text(f"  {progress_text(status)}"),
         Text(rig_text(status) + (f"; {counts_text(status['capture'])}" if status["capture"] else "")),
     )

@@ -50,7 +50,6 @@ def test_modbus_opens_all_and_reads_eight_as_the_vendor_does(wired):
     assert stand_in.closed == set()
 
 
-@pytest.mark.parametrize("terminal", [True, False], ids=["pty", "socket"])
 @pytest.mark.parametrize(
     ("name", "firmware"),
     [
@@ -60,8 +59,8 @@ def test_modbus_opens_all_and_reads_eight_as_the_vendor_does(wired):
         ("modbus", lambda: ModbusFirmware(16)),
     ],
 )
-def test_reading_back(wired, name, firmware, terminal):
-    stand_in = wired(name, firmware(), terminal, supply=12, lcus_answers=True)
+def test_reading_back(wired, name, firmware):
+    stand_in = wired(name, firmware(), supply=12, lcus_answers=True)
     with connected(stand_in) as board:
         board.close(2, 60)
         board.close(12, 60)
@@ -85,6 +84,14 @@ def test_a_basic_lcus_board_is_never_asked(wired):
     with connected(stand_in) as board:
         assert board.read() is None
     assert stand_in.heard == b""
+
+
+@pytest.mark.parametrize("name", ["numato", "modbus"])
+def test_a_loopback_socket_serves_where_there_is_no_pty(wired, name):
+    stand_in = wired(name, terminal=False)
+    with connected(stand_in) as board:
+        board.close(2, 60)
+        assert stand_in.port.startswith("socket://127.0.0.1:") and board.read() == {2}
 
 
 def test_a_port_has_one_owner(wired):

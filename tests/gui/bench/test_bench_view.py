@@ -5,6 +5,7 @@ from contextlib import closing
 from gui.memory import Memory
 from gui.session import Session
 from gui.shell.window import Console
+from humwatch.bench.corrections import correct
 from pipeline.feed import Feed
 
 SMALL = """profile = "bench"
@@ -37,7 +38,7 @@ def test_the_view_steers_a_real_campaign(qtbot, command, tmp_path):
         def shown(view):
             return [name for name, button in view.steering.buttons.items() if button.isVisible()]
 
-        until(lambda view: view.rig.relays.text() == "The transformer is off. All relays are open.")
+        until(lambda view: view.rig.relays.text() == "The signal shows it off. All relays are open.")
         view = console.view
         assert (view.banner.text(), shown(view), view.steering.stop.isEnabled()) == ("DISARMED", ["arm"], False)
         view.steering.buttons["arm"].click()
@@ -56,6 +57,8 @@ def test_the_view_steers_a_real_campaign(qtbot, command, tmp_path):
         until(lambda view: view.runs.table.rows[2][3].word == "Excluded")
         assert view.runs.table.rows[2][5] == "door slammed" and view.plan.grid.rounds[0][1].excluded
         assert "run002" not in (folder / "manifest.csv").read_text()
+        assert "relabelled" in correct(folder, "relabel", 1, "", view.runs.table.rows[2][2])
+        until(lambda view: view.runs.table.rows[1][2] == view.runs.table.rows[2][2])
         assert not console.grab().isNull()
 
         process.stdin.close()

@@ -28,7 +28,9 @@ LIMITS = {"max_energised_seconds": 8, "cool_down_seconds": 1, "current_limit_amp
 class Sitting:
     """A campaign on the simulator and a stand-in on a pty, with a test in the place of the acquisition loop."""
 
-    def __init__(self, folder, stack, board="modbus", supply=3, current=True, limits=None, results=list, **plan):
+    def __init__(
+        self, folder, stack, board="modbus", supply=3, terminal=True, current=True, limits=None, results=list, **plan
+    ):
         settings, relays, self.board = load_settings("bench"), None, None
         channels = settings.acquisition.channels[: 4 if current else 3]
         self.source = SimulatedBench(
@@ -36,7 +38,7 @@ class Sitting:
         )
         if board:
             relays = RelaySettings(board=board, port="-", taps={"10": 1, "30": 2}, supply=supply)
-            self.board = stack.enter_context(StandInBoard(firmware_for(relays)))
+            self.board = stack.enter_context(StandInBoard(firmware_for(relays), terminal=terminal))
             relays = relays.model_copy(update={"port": self.board.port, "contact_seconds": 0})
             self.source.wire(self.board, relays)
         bench = BenchSettings(**PLAN | plan, limits=LIMITS | (limits or {}), relays=relays)

@@ -29,7 +29,7 @@ def steps_in(folder):
 @pytest.mark.parametrize(
     ("rig", "prompts"),
     [
-        ({"board": "lcus"}, ["remount"]),
+        ({"board": "lcus", "terminal": False}, ["remount"]),
         ({"board": "numato", "supply": None}, ["switch_on", "switch_off", "remount", "switch_on", "switch_off"]),
         (
             {"board": None},
