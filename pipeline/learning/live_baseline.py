@@ -64,7 +64,7 @@ class LiveBaseline:
         with self._store.transaction() as state:
             times, features = self._store.windows()
         why_not = _why_not(state, len(times))
-        review = {
+        review: dict[str, Any] = {
             "state": "learning" if state.active is None else "approved",
             "active_version": state.active,
             "versions": [each.model_dump(mode="json") for each in state.versions],

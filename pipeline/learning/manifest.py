@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,6 +48,8 @@ def read_manifest(manifest: Path | str) -> list[Entry]:
 
 def _one_spelling(name: str, seen: dict[str, str]) -> str:
     """`Healthy` is `healthy`, and a spreadsheet's `5.0` is `5`."""
+    # A stray control character would split one run in two, unseen.
+    name = re.sub(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\u200b\ufeff]", "", unicodedata.normalize("NFKC", name))
     name = re.sub(r"^(\d+)[.,]0+$", r"\1", " ".join(name.split()))
     return seen.setdefault(name.casefold(), name)
 

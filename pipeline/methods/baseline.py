@@ -74,7 +74,7 @@ def assess(arrays: Arrays, features: Floats, recipe: Recipe) -> Assessment:
     departures = _departures(arrays, features)
     score, sigmas = (_distances(arrays, departures) / arrays["limits"]).max(axis=1), departures / arrays["scatter"]
     beyond = operating_point.out_of_range(arrays, points)
-    outside = beyond.any(axis=1)
+    outside = beyond.sum(axis=1) > 0
     if points.size:
         outside[score > 1] |= operating_point.in_a_gap(arrays, points[score > 1], arrays["reference_operating"])
     if "current" in recipe.operating:

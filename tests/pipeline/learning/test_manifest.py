@@ -31,7 +31,7 @@ def test_as_people_save_it(read, tmp_path, text):
 
 
 def test_letter_case_makes_no_second_class_or_run(read):
-    entries = read("path,label,run\na.csv,Healthy,Mon\nday/b.csv,healthy,MON\n")
+    entries = read("path,label,run\na.csv,Healthy,Mon\nday/b.csv,healthy,\uff2dON\u200b\n")
     assert {(entry.label, entry.run) for entry in entries} == {("Healthy", "Mon")}
 
 
