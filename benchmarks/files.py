@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -114,7 +115,7 @@ def file_rows(folder: Path, gigabytes: float) -> Iterator[Row]:
     for name, (write, suffix) in FILES.items():
         write(path := folder / f"small.{suffix}", 40e6)
         peer, peer_read = PEERS[suffix]
-        ours, theirs = best(lambda path=path: read(path)), best(lambda path=path, call=peer_read: call(path))
+        ours, theirs = best(partial(read, path)), best(partial(peer_read, path))
         yield f"`humwatch.read`, 40 MB, {name}", f"{ours * 1e3:.0f} ms ({peer} alone: {theirs * 1e3:.0f} ms)", "", ""
         if suffix != "csv":
             seconds = min(run(COMMAND, "info", path)[0] for _ in range(3))
