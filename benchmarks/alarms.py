@@ -72,7 +72,7 @@ class Installation:
         return itertools.islice(windows_of(chunks_of(source)), seconds)
 
     def events(self) -> Iterator[tuple[float, str]]:
-        """The hour of every tap change, fan switching, outage and re-energising in the watched week."""
+        """The hour of every tap change and fan switching in the watched week."""
         weeks = FieldWeeks(self.simulator)
         hours = np.arange(HOURS_PER_WEEK, 2 * HOURS_PER_WEEK, 1 / 60)
         for kind, state_at in (("tap", weeks.tap), ("fan", lambda hour: weeks.changes_at(hour)["fans"])):
@@ -80,8 +80,17 @@ class Installation:
                 if (before := state_at(early)) != state_at(late):
                     seconds = np.linspace(early, late, 61)
                     yield float(next(hour for hour in seconds if state_at(hour) != before)), kind
-        for off, on in weeks.outages(1):
-            yield from ((off, "outage"), (on, "re-energising"))
+
+    def stretches(self) -> list[tuple[float, int, str]]:
+        """Each one's hour, seconds and kind. An outage is taken whole, on through its re-energising."""
+        seconds, outages = LEAD_SECONDS + self.stretch_seconds, FieldWeeks(self.simulator).outages(1)
+        regular = [(float(hour), "regular") for hour in range(HOURS_PER_WEEK, 2 * HOURS_PER_WEEK, SAMPLED_EVERY_HOURS)]
+        short = [
+            (hour, seconds, kind)
+            for hour, kind in (*regular, *self.events())
+            if not any(off <= hour < on for off, on in outages)
+        ]
+        return sorted(short + [(off, seconds + round(3600 * (on - off)), "whole outage") for off, on in outages])
 
     def energised_hours(self, count: int) -> list[float]:
         weeks, hours = FieldWeeks(self.simulator), HOURS_PER_WEEK * (1 + (np.arange(count) + 0.5) / count)
@@ -117,12 +126,10 @@ def evidence_of(window: Window, roster: LiveRoster) -> Evidence:
 
 def healthy_week(site: Installation, roster: LiveRoster) -> tuple[list[Event], Counter[str], Counter[str]]:
     """The alarms, the stretches by kind, and the windows by verdict."""
-    regular = [(float(hour), "regular") for hour in range(HOURS_PER_WEEK, 2 * HOURS_PER_WEEK, SAMPLED_EVERY_HOURS)]
-    stretches = sorted([*regular, *site.events()])
+    stretches = site.stretches()
     panel, slow_panel = AlarmPanel(site.settings.alarms), AlarmPanel(site.settings.alarms)
     events, verdicts = [], Counter[str]()
-    seconds = LEAD_SECONDS + site.stretch_seconds
-    for hour, kind in stretches:
+    for hour, seconds, kind in stretches:
         for window in site.windows(hour - LEAD_SECONDS / 3600, seconds):
             evidence = evidence_of(window, roster)
             verdicts.update(verdict.reason or verdict.state for verdict in evidence.verdicts.values())
@@ -132,7 +139,7 @@ def healthy_week(site: Installation, roster: LiveRoster) -> tuple[list[Event], C
                 stretched = replace(evidence, seconds=3600 * SAMPLED_EVERY_HOURS / seconds)
                 slow = [event for event in slow_panel.observe(stretched) if event["alarm"] == NOT_ASSESSED]
                 events += [event | {"during": kind} for event in slow]
-    return [event for event in events if event["kind"] == "raised"], Counter(kind for _, kind in stretches), verdicts
+    return [event for event in events if event["kind"] == "raised"], Counter(kind for *_, kind in stretches), verdicts
 
 
 def delay_of(site: Installation, roster: LiveRoster, hour: float, step: Changes) -> float:
