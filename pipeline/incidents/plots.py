@@ -65,6 +65,6 @@ def signals(before: Axis | None, after: Axis) -> Picture:
 
 def _broken(times: Floats, values: Floats) -> tuple[Floats, Floats]:
     """No line is drawn across a time that was not measured."""
-    intervals = np.diff(times)
-    holes = np.flatnonzero(intervals > 2.5 * np.median(intervals)) + 1 if len(intervals) else []
+    intervals = np.diff(times, prepend=times[0])
+    holes = np.flatnonzero(intervals > 2.5 * np.median(intervals))
     return np.insert(times, holes, np.nan), np.insert(values, holes, np.nan)
