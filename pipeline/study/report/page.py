@@ -73,7 +73,8 @@ def study_page(study: Study, source: str) -> Page:
 
 
 def data_line(study: Study) -> str:
-    return f"{len(study.records):,} windows in {len(study.table.run_names)} runs, {len(study.classes.names)} classes"
+    runs = len(study.table.run_names)
+    return f"{len(study.records):,} windows in {runs} run{'s' * (runs > 1)}, {len(study.classes.names)} classes"
 
 
 def _provenance(study: Study) -> list[tuple[str, str]]:
