@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from humwatch.cli.options import Channels, Json, Mains, Models, Rate, WindowSeconds, read_options
+from humwatch.cli.options import Channels, Json, Mains, Models, Rate, Sensitivity, WindowSeconds, read_options
 from humwatch.cli.scale import Scheduler
 
 commands = typer.Typer()
@@ -26,6 +26,7 @@ def analyze(
     channels: Channels = None,
     window: WindowSeconds = None,
     mains: Mains = None,
+    sensitivity: Sensitivity = None,
     as_json: Json = False,
 ) -> None:
     """Judge files as fast as the cores allow, with the same results as live.
@@ -46,7 +47,7 @@ def analyze(
 
     models = load_models(model or [])
     offline.check_models(models, engine)
-    options = offline.options_for(models, read_options(rate, channels, window, mains))
+    options = offline.options_for(models, read_options(rate, channels, window, mains, sensitivity))
     for each in models:
         if each.info.engine == "reference":
             log.info("The %s model runs on the reference engine, as it was trained. That is far slower.", each.method)

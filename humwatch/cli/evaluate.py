@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from humwatch.cli.options import Channels, Json, Mains, Rate, WindowSeconds, read_options
+from humwatch.cli.options import Channels, Json, Mains, Rate, Sensitivity, WindowSeconds, read_options
 from humwatch.cli.scale import Scheduler
 from humwatch.cli.train import Changes, Engine, Healthy, Manifest, Method, measure_manifest, training_settings
 
@@ -24,6 +24,7 @@ def evaluate(
     channels: Channels = None,
     window: WindowSeconds = None,
     mains: Mains = None,
+    sensitivity: Sensitivity = None,
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
@@ -33,7 +34,7 @@ def evaluate(
     from pipeline.reports.evaluation import NOT_VALIDATED, evaluation_page, summary_rows
     from pipeline.reports.page import SIMULATED, check_replaceable
 
-    options = read_options(rate, channels, window, mains)
+    options = read_options(rate, channels, window, mains, sensitivity)
     settings = training_settings(engine, options.channels, changes)
     if page is not None:
         check_replaceable(page)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from humwatch.cli.options import Channels, Mains, Rate, WindowSeconds, read_options
+from humwatch.cli.options import Channels, Mains, Rate, Sensitivity, WindowSeconds, read_options
 
 RESULT_COLUMNS = (
     *("time", "run", "window", "source", "simulated", "method", "model"),
@@ -24,13 +24,11 @@ def export(
     ] = None,
     end: Annotated[str | None, typer.Option("--to", metavar="TIME", help="Likewise; itself left out.")] = None,
     results: Annotated[bool, typer.Option("--results", help="Write a data folder's results as CSV.")] = False,
-    sensitivity: Annotated[
-        float | None, typer.Option("--sensitivity", metavar="MV_PER_G", help="Turn channels in volts into g.")
-    ] = None,
     rate: Rate = None,
     channels: Channels = None,
     window: WindowSeconds = None,
     mains: Mains = None,
+    sensitivity: Sensitivity = None,
 ) -> None:
     """Write a span of signal, or the monitor's results, for other programs."""
     if results:
@@ -38,7 +36,6 @@ def export(
         return
 
     from contextlib import closing
-    from dataclasses import replace
 
     from daq.files.export import export_signal
     from daq.files.selection import Selection
@@ -46,7 +43,7 @@ def export(
     from daq.files.times import time_range
     from humwatch.cli.progress import progress_display
 
-    options = replace(read_options(rate, channels, window, mains), sensitivity_mv_per_g=sensitivity)
+    options = read_options(rate, channels, window, mains, sensitivity)
     with closing(FileSource(path, options)) as source, progress_display() as report:
         source.open()
         first = source.runs[0]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from humwatch.cli.options import Channels, Json, Mains, Rate, WindowSeconds, read_options
+from humwatch.cli.options import Channels, Json, Mains, Rate, Sensitivity, WindowSeconds, read_options
 
 MOST_LISTED = 10
 
@@ -19,6 +19,7 @@ def info(
     channels: Channels = None,
     window: WindowSeconds = None,
     mains: Mains = None,
+    sensitivity: Sensitivity = None,
     as_json: Json = False,
 ) -> None:
     """Say what a file or recording holds."""
@@ -26,7 +27,7 @@ def info(
 
     from daq.files.source import describe
 
-    found = describe(path, read_options(rate, channels, window, mains))
+    found = describe(path, read_options(rate, channels, window, mains, sensitivity))
     print(json.dumps(found) if as_json else "\n".join(map(_printable, _lines(found))))
 
 

@@ -15,6 +15,7 @@ from humwatch.cli.options import (
     Rate,
     Screenshot,
     Seconds,
+    Sensitivity,
     SettingsName,
     SourceName,
     Speed,
@@ -100,6 +101,7 @@ def replay(
     channels: Channels = None,
     window: WindowSeconds = None,
     mains: Mains = None,
+    sensitivity: Sensitivity = None,
     speed: Speed = "1",
     seconds: Seconds = None,
     headless: Headless = False,
@@ -113,7 +115,7 @@ def replay(
     from humwatch.monitor.plan import Plan
     from humwatch.monitor.planning import checked_seconds, replay_of, speed_of
 
-    options = read_options(rate, channels, window, mains)
+    options = read_options(rate, channels, window, mains, sensitivity)
     # A replay has a scratch folder and no settings, so it cannot touch a live history, baseline or output.
     with TemporaryDirectory(prefix="humwatch-replay-", ignore_cleanup_errors=True) as scratch:
         plan = Plan(

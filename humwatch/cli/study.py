@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from humwatch.cli.options import Channels, Json, Mains, Rate, WindowSeconds, read_options
+from humwatch.cli.options import Channels, Json, Mains, Rate, Sensitivity, WindowSeconds, read_options
 from humwatch.cli.scale import Scheduler
 from humwatch.cli.train import Changes, Engine, Manifest, training_settings
 
@@ -30,6 +30,7 @@ def study(
     channels: Channels = None,
     window: WindowSeconds = None,
     mains: Mains = None,
+    sensitivity: Sensitivity = None,
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
@@ -42,7 +43,7 @@ def study(
     from pipeline.study.report import folder as study_folder
     from pipeline.study.run import check_labels, run_study
 
-    options = read_options(rate, channels, window, mains)
+    options = read_options(rate, channels, window, mains, sensitivity)
     settings = training_settings(engine, options.channels, changes)
     entries = read_manifest(manifest)
     check_labels(entry.label for entry in entries)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from humwatch.cli.options import Channels, Json, Mains, Rate, WindowSeconds, read_options
+from humwatch.cli.options import Channels, Json, Mains, Rate, Sensitivity, WindowSeconds, read_options
 from humwatch.cli.scale import Scheduler
 
 if TYPE_CHECKING:
@@ -93,6 +93,7 @@ def train(
     channels: Channels = None,
     window: WindowSeconds = None,
     mains: Mains = None,
+    sensitivity: Sensitivity = None,
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
@@ -102,7 +103,7 @@ def train(
     from humwatch.cli.progress import progress_display
     from pipeline.learning import training
 
-    options = read_options(rate, channels, window, mains)
+    options = read_options(rate, channels, window, mains, sensitivity)
     settings = training_settings(engine, options.channels, changes)
     older = _model_at(output)
     with progress_display() as report:

@@ -102,7 +102,7 @@ def replay_of(
     from pipeline.worker.roster import load_models
 
     recorded_folder = data_folder_of(path)
-    if options.window_seconds is not None or options.mains_hz is not None or options.channels or options.rate_hz:
+    if options != ReadOptions():
         # These windows are not the ones that the live monitor judged.
         reanalyse = True
     options = options_for(load_models(models), options)
