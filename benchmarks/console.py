@@ -141,7 +141,7 @@ def _deadline(title: str, method: str, results: list[dict[str, Any]]) -> Row:
 
 def fill_month(folder: Path) -> None:
     """A window for every second of 30 days, their sums, and an alarm a day. Trends read nothing else."""
-    times = (time.time() // 3600 - MONTH_WINDOWS // 3600) * 3600 + np.arange(MONTH_WINDOWS)
+    times = time.time() // 1 + np.arange(-MONTH_WINDOWS, 0)
     day = 1 + 0.2 * np.sin(times * 2 * np.pi / 86400) + np.random.default_rng(0).normal(0, 0.02, len(times))
     series = {"level:x": 0.1 * day, "level:y": 0.06 * day, "level:z": 0.03 * day, "distance:baseline": 0.5 * day}
     series["condition"] = np.where(times % 86400 < 600, 1.0, 5.0)
@@ -153,10 +153,11 @@ def fill_month(folder: Path) -> None:
             f"INSERT INTO windows VALUES (NULL, 1, ?1, ?1, 1, json_object({pairs}))", zip(*columns, strict=True)
         )
         for span in TREND_SPANS:
+            starts, firsts, counts = np.unique(times // span * span, return_index=True, return_counts=True)
             for name, values in series.items():
-                groups = values.reshape(-1, span)
-                sums = zip(times[::span], groups.min(axis=1), groups.max(axis=1), groups.sum(axis=1), strict=True)
-                db.executemany(f"INSERT INTO trends VALUES ({span}, ?, '{name}', ?, ?, ?, {span})", sums)
+                sums = (how.reduceat(values, firsts) for how in (np.minimum, np.maximum, np.add))
+                rows = zip(starts, *sums, counts.tolist(), strict=True)
+                db.executemany(f"INSERT INTO trends VALUES ({span}, ?, '{name}', ?, ?, ?, ?)", rows)
         for when in times[times % 86400 == 30]:
             alarm = {"time": when, "since": when - 30, "kind": "raised", "priority": "medium", "message": "Changed."}
             db.execute("INSERT INTO events VALUES (NULL, 0, ?, 'raised', ?)", (when, json.dumps(alarm)))
@@ -189,7 +190,7 @@ def month(scratch: Path) -> list[Row]:
 
 def _covers(view: Any, seconds: float) -> bool:
     drawn = view.trends.curves["level:x"][1].xData if "level:x" in view.trends.curves else [0]
-    return 0.3 * seconds < np.ptp(drawn) < 1.1 * seconds and view.pane.has_content
+    return 0.9 * seconds < np.ptp(drawn) < 1.1 * seconds and view.pane.has_content
 
 
 def fleet(scratch: Path, seconds: float) -> list[Row]:
@@ -222,6 +223,8 @@ def fleet(scratch: Path, seconds: float) -> list[Row]:
         with monitor(["worker", "--fleet", file.name, "--data", scratch / "fleet"], results.append) as running:
             wait_for(lambda: results, running)
             drive(scratch / "fleet", script)
+            # The hosts stop first, so that the worker has nothing left to finish.
+            stack.close()
     return rows
 
 

@@ -37,7 +37,7 @@ class Detail(Card):
         self.message, self.times = Label(pixels=15, wrap=True), Label(tone="muted", wrap=True)
         self._advice_heading, self.advice = Label("What to check", "muted", bold=True), Label(wrap=True)
         self.acknowledge = button("Acknowledge", lambda: self._send("acknowledge"), primary=True)
-        self.replay = button("Replay", lambda: self._alarm and open_moment(session, self._alarm["since"]))
+        self.replay = button("Replay", self._replay)
         self.unshelve = button("Unshelve", lambda: self._send("unshelve"))
         self.hours, self.reason, self.note = QDoubleSpinBox(), entry("Reason for shelving"), entry("A note")
         self.hours.setRange(0.01, 8)
@@ -80,6 +80,10 @@ class Detail(Card):
         if alarm is not None:
             self.priority.show_look(PRIORITIES[alarm["priority"]])
 
+    def _replay(self) -> None:
+        if self._alarm is not None:
+            open_moment(self._session, self._alarm["since"])
+
     def _shelve(self) -> None:
         self._send("shelve", self.reason, hours=self.hours.value(), reason=self.reason.text())
 
@@ -90,7 +94,7 @@ class Detail(Card):
         """What was typed stays until the worker has taken it."""
         session, key = self._session, self._alarm and self._alarm["key"]
         session.ask_worker(
-            command, lambda reply: typed and typed.clear(), alarm=key, operator=session.operator, **arguments
+            command, lambda reply: typed.clear() if typed else None, alarm=key, operator=session.operator, **arguments
         )
 
 

@@ -1,5 +1,6 @@
 """Runs the console until it is closed or told to stop."""
 
+import gc
 import sys
 import time
 from pathlib import Path
@@ -24,14 +25,16 @@ HARMLESS = ("This plugin does not support", "XDG_RUNTIME_DIR")
 def application() -> QApplication:
     if isinstance(app := QApplication.instance(), QApplication):
         return app
-    QApplication.setAttribute(Qt.AA_EnableHighDpiScaling)
-    QApplication.setAttribute(Qt.AA_UseHighDpiPixmaps)
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_EnableHighDpiScaling)
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_UseHighDpiPixmaps)
     if sys.platform == "win32":
         # Windows means its 125% and 150%. Elsewhere a fraction is usually a screen's rough guess at its own size.
         QApplication.setHighDpiScaleFactorRoundingPolicy(Qt.HighDpiScaleFactorRoundingPolicy.PassThrough)
     qInstallMessageHandler(_pass_on)
     app = QApplication(["humwatch"])
     app.setStyle("Fusion")
+    # The libraries live as long as we do, and walking them would make every full collection cost a frame or two.
+    gc.freeze()
     return app
 
 
@@ -60,7 +63,7 @@ def show_console(feed: Feed, lifeline: Lifeline, *, screenshot: Path | None) -> 
 
     earlier_hook, sys.excepthook = sys.excepthook, fail
     try:
-        timer.setTimerType(Qt.PreciseTimer)
+        timer.setTimerType(Qt.TimerType.PreciseTimer)
         timer.timeout.connect(turn)
         timer.start(FRAME_MILLISECONDS)
         console.show()

@@ -54,8 +54,10 @@ class Collected(Card):
             return
         self.pane.show_content()
         self.curves += [add_curve(self.plot, pen(theme().nth(place))) for place in range(len(self.curves), len(levels))]
-        for curve, values in zip(self.curves, [*levels.values(), *[[]] * len(self.curves)], strict=False):
-            curve.setData(times[: len(values)], np.array(values))
+        for curve in self.curves[len(levels) :]:
+            curve.clear()
+        for curve, values in zip(self.curves, levels.values(), strict=False):
+            curve.setData(times, np.array(values))
         keys = [(theme().nth(place), "line", name) for place, name in enumerate(levels)]
         self.legend.show_keys(keys + [("amber", "s", "Excluded")] * bool(self.periods))
         self.plot.setXRange(times.min(), times.max(), padding=0.02)
@@ -149,7 +151,7 @@ class BaselineView(View):
     def _confirm(self, title: str, question: str, act: Callable[[], None]) -> None:
         box = QMessageBox(QMessageBox.NoIcon, title, question, QMessageBox.Yes | QMessageBox.Cancel, self)
         box.setDefaultButton(QMessageBox.Cancel)
-        box.finished.connect(lambda answer: answer == QMessageBox.Yes and act())
+        box.finished.connect(lambda answer: act() if answer == QMessageBox.Yes else None)
         box.finished.connect(box.deleteLater)
         box.open()
 

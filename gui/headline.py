@@ -1,5 +1,7 @@
 """The condition as the console shows it, before the worker has one to give as well as after."""
 
+import re
+
 from gui.looks import NEEDS_ACKNOWLEDGING, NO_CONTACT, STARTING, Look, look_of
 from gui.session import Session, Status
 from pipeline.verdict import WORST_FIRST
@@ -46,12 +48,14 @@ def worst_first(assets: list[Status]) -> list[Status]:
     """By condition, then those that wait for an operator, then those with any alarm."""
 
     def rank(asset: Status) -> tuple[int, bool, bool, str]:
+        # Padded, so that T2 comes before T10.
+        name = re.sub(r"\d+", lambda digits: digits[0].zfill(12), asset["name"].casefold())
         waiting = any(alarm["state"] in NEEDS_ACKNOWLEDGING for alarm in asset["alarms"])
         return (
             WORST_FIRST.index(asset["condition"]["state"]),
             not waiting,
             not asset["alarms"],
-            asset["name"].casefold(),
+            name,
         )
 
     return sorted(assets, key=rank)

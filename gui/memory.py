@@ -17,7 +17,7 @@ class Memory:
     """Only text is stored, since Qt would pickle other Python values. With no file, nothing outlasts the window."""
 
     def __init__(self, path: Path | None) -> None:
-        self._file = None if path is None else QSettings(str(path), QSettings.IniFormat)
+        self._file = None if path is None else QSettings(str(path), QSettings.Format.IniFormat)
         keys = self._file.allKeys() if self._file else []
         self._values: dict[str, Any] = {key: self._file.value(key) for key in keys if self._file}
 

@@ -35,7 +35,7 @@ class Trends(Canvas):
         self._names: list[str] | None = None
         self._span = 0.0, 1.0
         self._build([])
-        self.viewport().setCursor(Qt.CrossCursor)
+        self.viewport().setCursor(Qt.CursorShape.CrossCursor)
         self.scene().sigMouseClicked.connect(self._click)
         self.scene().sigMouseMoved.connect(self._point)
 
@@ -146,7 +146,7 @@ class Trends(Canvas):
 
     def _click(self, event: Any) -> None:
         if (
-            event.button() == Qt.LeftButton
+            event.button() == Qt.MouseButton.LeftButton
             and not event.double()
             and (time := self._time_at(event.scenePos())) is not None
         ):

@@ -35,7 +35,7 @@ class Banner(QWidget):
         width, left = self.width() - 2 * MARGIN, MARGIN + SYMBOL + 16
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.Antialiasing)
-            painter.setPen(Qt.NoPen)
+            painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(fill)
             painter.drawRoundedRect(QRectF(self.rect()), 6, 6)
             draw_symbol(painter, QRectF(MARGIN, 18, SYMBOL, SYMBOL), self.look, ink, fill)
@@ -43,7 +43,7 @@ class Banner(QWidget):
             needed = QFontMetrics(font(LARGEST_PIXELS, bold=True)).horizontalAdvance(self.look.word)
             painter.setFont(font(min(LARGEST_PIXELS, LARGEST_PIXELS * word_box.width() // needed - 1), bold=True))
             painter.setPen(ink)
-            painter.drawText(word_box, Qt.AlignVCenter, self.look.word)
+            painter.drawText(word_box, Qt.AlignmentFlag.AlignVCenter, self.look.word)
             painter.setFont(font(18))
             roomy = painter.fontMetrics().horizontalAdvance(self.sentence) < 1.7 * width
             painter.setFont(font(18 if roomy else 14))

@@ -181,7 +181,7 @@ def _axis_of(baseline: Message, traces: Traces, place: int) -> int | None:
     return None
 
 
-def _peaks(hz: NDArray[np.float64], levels: NDArray[np.float32]) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
+def _peaks(hz: NDArray[np.floating], levels: NDArray[np.float32]) -> tuple[NDArray[np.floating], NDArray[np.float32]]:
     """Thins a spectrum to what a plot can show, keeping every line at its own height and frequency."""
     width = max(len(hz) // MOST_POINTS, 1)
     groups = len(hz) // width
@@ -189,7 +189,9 @@ def _peaks(hz: NDArray[np.float64], levels: NDArray[np.float32]) -> tuple[NDArra
     return hz[kept], levels[kept]
 
 
-def _strongest(hz: NDArray[np.float64], levels: NDArray[np.float32]) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
+def _strongest(
+    hz: NDArray[np.floating], levels: NDArray[np.float32]
+) -> tuple[NDArray[np.floating], NDArray[np.float32]]:
     """The peaks that stand ten times above the floor."""
     middle = levels[1:-1]
     peaks = 1 + np.flatnonzero((middle > levels[:-2]) & (middle >= levels[2:]) & (middle > np.median(levels) + 1))

@@ -30,7 +30,7 @@ class Scrubber(QSlider):
     """A click goes straight to that place."""
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        if event is not None and event.button() == Qt.LeftButton:
+        if event is not None and event.button() == Qt.MouseButton.LeftButton:
             self.setSliderPosition(QStyle.sliderValueFromPosition(0, TICKS, event.x() - 7, self.width() - 14))
         super().mousePressEvent(event)
 
@@ -46,7 +46,11 @@ class Transport(QFrame):
         self.play = button("Pause", self.toggle, tip="Play or pause (Space)", primary=True)
         self.play.setFixedWidth(76)
         self.step = button("Step", self.step_once, tip="One window on (.)")
-        self.slider, self.position, self.speed = Scrubber(Qt.Horizontal), Label(tone="muted"), Choice(list(SPEEDS))
+        self.slider, self.position, self.speed = (
+            Scrubber(Qt.Orientation.Horizontal),
+            Label(tone="muted"),
+            Choice(list(SPEEDS)),
+        )
         self.slider.setRange(0, TICKS)
         self.slider.setSingleStep(TICKS // 100)
         self.slider.setPageStep(TICKS // 10)

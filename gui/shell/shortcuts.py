@@ -9,7 +9,7 @@ from PyQt5.QtWidgets import QDialog, QFormLayout, QShortcut, QWidget
 from gui.widgets.text import Label
 
 # By key: what it does in words, which may be empty to leave it off the sheet, and in deed.
-Shortcuts = Mapping[str, tuple[str, Callable[[], object]]]
+Shortcuts = Mapping[str, tuple[str, Callable[[], None]]]
 
 
 def bind(window: QWidget, shortcuts: Shortcuts) -> None:
@@ -23,7 +23,7 @@ def bind(window: QWidget, shortcuts: Shortcuts) -> None:
 def show_sheet(window: QWidget, shortcuts: Shortcuts) -> None:
     sheet, form = QDialog(window), QFormLayout()
     sheet.setWindowTitle("Keyboard shortcuts")
-    sheet.setAttribute(Qt.WA_DeleteOnClose)
+    sheet.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     form.setContentsMargins(20, 16, 20, 16)
     form.setHorizontalSpacing(24)
     for keys, (words, _) in shortcuts.items():

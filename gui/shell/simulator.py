@@ -51,7 +51,7 @@ class SimulatorPanel(Card):
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
         """The wheel scrolls the panel. It must not inject a fault into whatever passes under the pointer."""
-        if event is not None and event.type() == QEvent.Wheel:
+        if event is not None and event.type() == QEvent.Type.Wheel:
             event.ignore()
             return True
         return False
@@ -83,7 +83,7 @@ class SimulatorPanel(Card):
                 make = self._slider if field["maximum"] - field["minimum"] <= WIDEST_SLIDER else self._counter
             control = self.controls[name] = make(name, field, field["description"])
             control.setAccessibleName(field["description"])
-            control.setFocusPolicy(Qt.StrongFocus)
+            control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             control.installEventFilter(self)
             if name not in OPERATING_POINT:
                 self._sound[name] = field["default"]
@@ -109,17 +109,20 @@ class SimulatorPanel(Card):
         box.setRange(int(field["minimum"]), int(field["maximum"]))
         box.setFixedWidth(64)
         box.valueChanged.connect(partial(self._change, name))
-        self._show[name] = lambda value: box.hasFocus() or box.setValue(int(value))
+        self._show[name] = lambda value: None if box.hasFocus() else box.setValue(int(value))
         self._fields.addLayout(row((Text(words, pixels=12, lines=2), 1), box))
         return box
 
     def _slider(self, name: str, field: dict[str, Any], words: str) -> QWidget:
         per_unit = 10 ** max(math.ceil(math.log10(20 / (field["maximum"] - field["minimum"]))), 0)
-        slider, reading = QSlider(Qt.Horizontal), Label(f"{max(field['minimum'], 0):g}", pixels=12, bold=True)
+        slider, reading = (
+            QSlider(Qt.Orientation.Horizontal),
+            Label(f"{max(field['minimum'], 0):g}", pixels=12, bold=True),
+        )
         slider.setRange(round(field["minimum"] * per_unit), round(field["maximum"] * per_unit))
         slider.setPageStep(5)
         slider.valueChanged.connect(lambda ticks: reading.setText(f"{ticks / per_unit:g}"))
         slider.valueChanged.connect(lambda ticks: self._change(name, ticks / per_unit))
-        self._show[name] = lambda value: slider.isSliderDown() or slider.setValue(round(value * per_unit))
+        self._show[name] = lambda value: None if slider.isSliderDown() else slider.setValue(round(value * per_unit))
         self._fields.addLayout(column(row((Text(words, pixels=12), 1), reading), slider, gap=1))
         return slider

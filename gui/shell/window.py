@@ -42,7 +42,7 @@ class Console(QMainWindow):
         self.restoreGeometry(_from_text(memory.recall("geometry")))
         use_theme(THEMES.get(memory.recall("theme"), DARK))
         self.setWindowIcon(icon_of(Look("", "accent", "ring")))
-        session.switched.connect(self._build, Qt.QueuedConnection)
+        session.switched.connect(self._build)
         session.view_wanted.connect(self.open_view)
         bind(self, self._shortcuts())
         self._build()
@@ -99,9 +99,9 @@ class Console(QMainWindow):
         super().closeEvent(event)
 
     def _shortcuts(self) -> Shortcuts:
-        def tab(place: int) -> tuple[str, Callable[[], object]]:
+        def tab(place: int) -> tuple[str, Callable[[], None]]:
             words = "" if place else "The first view; Ctrl+2 the second, and so on"
-            return words, lambda: place < len(self._offered) and self.open_view(self._offered[place])
+            return words, lambda: self.open_view(self._offered[place]) if place < len(self._offered) else None
 
         return {f"Ctrl+{place + 1}": tab(place) for place in range(9)} | {
             "F9": ("Acknowledge the alarm in the strip", lambda: self.alarm_strip.acknowledge.click()),
@@ -112,10 +112,13 @@ class Console(QMainWindow):
             "Ctrl+O": ("Open a file in replay", self._open_file),
             "Ctrl+I": ("Show or hide the simulator's controls", lambda: self.header.simulator.click()),
             "Ctrl+T": ("Light or dark theme", self.switch_theme),
-            "F11": ("Full screen", lambda: self.setWindowState(self.windowState() ^ Qt.WindowFullScreen)),
+            "F11": ("Full screen", lambda: self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)),
             "F1": ("This list", self._show_shortcuts),
-            "Ctrl+Q": ("Close the console", self.close),
+            "Ctrl+Q": ("Close the console", self._close),
         }
+
+    def _close(self) -> None:
+        self.close()
 
     def _show_shortcuts(self) -> None:
         show_sheet(self, self._shortcuts())

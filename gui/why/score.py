@@ -29,19 +29,21 @@ class Confusion(QWidget):
         shares = self.counts / np.maximum(self.counts.sum(axis=1, keepdims=True), 1)
         with QPainter(self) as painter:
 
-            def write(box: QRectF, words: str, colour: QColor, align: Qt.AlignmentFlag = Qt.AlignHCenter) -> None:
+            def write(
+                box: QRectF, words: str, colour: QColor, align: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignHCenter
+            ) -> None:
                 if box.height() >= 11 and box.width() >= 14:
                     painter.setPen(colour)
-                    shown = painter.fontMetrics().elidedText(words, Qt.ElideRight, int(box.width()))
-                    painter.drawText(box, align | Qt.AlignVCenter, shown)
+                    shown = painter.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, int(box.width()))
+                    painter.drawText(box, align | Qt.AlignmentFlag.AlignVCenter, shown)
 
             painter.setFont(font(11))
             muted, faint = theme().colour("muted"), theme().colour("faint")
             write(QRectF(SIDE, 0, size * width, 15), "Named as", faint)
-            write(QRectF(0, 16, SIDE - 6, 15), "True class", faint, Qt.AlignRight)
+            write(QRectF(0, 16, SIDE - 6, 15), "True class", faint, Qt.AlignmentFlag.AlignRight)
             for place, name in enumerate(self.classes):
                 write(QRectF(SIDE + place * width, 16, width, 15), name, muted)
-                write(QRectF(0, TOP + place * height, SIDE - 6, height), name, muted, Qt.AlignRight)
+                write(QRectF(0, TOP + place * height, SIDE - 6, height), name, muted, Qt.AlignmentFlag.AlignRight)
             for (true, named), count in np.ndenumerate(self.counts):
                 cell = QRectF(SIDE + named * width, TOP + true * height, width - 1, height - 1)
                 tone, share = "accent" if true == named else "amber", shares[true, named]

@@ -42,7 +42,7 @@ class Badge(QWidget):
         with QPainter(self) as painter:
             if self._filled:
                 painter.setRenderHint(QPainter.Antialiasing)
-                painter.setPen(Qt.NoPen)
+                painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(fill)
                 painter.drawRoundedRect(QRectF(self.rect()), 4, 4)
                 fill, ink, words = ink, fill, ink
@@ -53,7 +53,7 @@ class Badge(QWidget):
             painter.setFont(font(self._pixels, bold=not self.quiet))
             painter.setPen(words)
             box = self.rect().adjusted(self._margin + self._symbol_room(), 0, 0, 0)
-            painter.drawText(box, Qt.AlignVCenter, look.word)
+            painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, look.word)
 
     def _symbol_room(self) -> int:
         return round(1.6 * self._pixels) if self.look.shape else 0

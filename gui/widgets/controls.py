@@ -15,10 +15,14 @@ def button(text: str, act: Callable[[], object], *, tip: str = "", primary: bool
     made = QPushButton(text.replace("&", "&&"))
     made.setObjectName("primary" if primary else "")
     made.setToolTip(as_html(tip))
-    made.setFocusPolicy(Qt.TabFocus)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     # Enter presses it too, since a replay takes the space bar.
     made.setAutoDefault(True)
-    made.clicked.connect(lambda: act())
+
+    def press(checked: bool) -> None:
+        act()
+
+    made.clicked.connect(press)
     return made
 
 

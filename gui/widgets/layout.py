@@ -11,11 +11,11 @@ Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 
 
 def row(*parts: Part, gap: int = GAP, margins: tuple[int, int] = (0, 0)) -> QBoxLayout:
-    return _box(QBoxLayout.LeftToRight, parts, gap, margins)
+    return _box(QBoxLayout.Direction.LeftToRight, parts, gap, margins)
 
 
 def column(*parts: Part, gap: int = GAP, margins: tuple[int, int] = (0, 0)) -> QBoxLayout:
-    return _box(QBoxLayout.TopToBottom, parts, gap, margins)
+    return _box(QBoxLayout.Direction.TopToBottom, parts, gap, margins)
 
 
 def _box(direction: QBoxLayout.Direction, parts: tuple[Part, ...], gap: int, margins: tuple[int, int]) -> QBoxLayout:
@@ -44,13 +44,13 @@ def scrolling(layout: QLayout) -> QScrollArea:
     inner.setObjectName("scrolled")
     area.setWidget(inner)
     area.setWidgetResizable(True)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarAlwaysOff)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     return area
 
 
 def split(name: str, *parts: tuple[QWidget, int], vertical: bool = False) -> QSplitter:
     """Panes with their shares of the room. Where the user drags the divider is remembered under `name`."""
-    splitter = QSplitter(Qt.Vertical if vertical else Qt.Horizontal)
+    splitter = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
     splitter.setObjectName(name)
     splitter.setHandleWidth(GAP)
     splitter.setChildrenCollapsible(False)

@@ -14,7 +14,7 @@ class OrNotice(QStackedWidget):
         super().__init__()
         self.heading, self.advice = Label("", pixels=17, bold=True, wrap=True), Label("", "muted", wrap=True)
         for label in (self.heading, self.advice):
-            label.setAlignment(Qt.AlignCenter)
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.addWidget(holding(content) if isinstance(content, QLayout) else content)
         self.addWidget(holding(column(None, self.heading, self.advice, None, margins=(24, 0))))
 

@@ -21,7 +21,7 @@ SMALL = 11
 
 def pen(tone: str, alpha: int = 255, *, dashed: bool = False) -> QPen:
     """Always one pixel wide: Qt draws wider lines many times more slowly."""
-    return pg.mkPen(theme().colour(tone, alpha), style=Qt.DashLine if dashed else Qt.SolidLine)
+    return pg.mkPen(theme().colour(tone, alpha), style=Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
 
 
 class DecadeAxis(pg.AxisItem):
@@ -58,7 +58,7 @@ class Canvas(pg.GraphicsLayoutWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setBackground(theme().colour("card"))
-        self.setFocusPolicy(Qt.NoFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMinimumSize(160, 70)
         self.ci.setContentsMargins(0, 4, 8, 0)
         self.ci.setSpacing(4)
@@ -80,7 +80,7 @@ class Canvas(pg.GraphicsLayoutWidget):
             axis.setGrid(150 if grid else False)
             axis.setZValue(-1000)
             # An axis is slow to draw and seldom changes.
-            axis.setCacheMode(QGraphicsItem.DeviceCoordinateCache)
+            axis.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
             name_axis(plot, side, title)
         plot.getAxis("left").setWidth(AXIS_WIDTH)
         return plot
@@ -190,5 +190,7 @@ class Legend(QWidget):
                     shape = QTransform(9, 0, 0, 9, left + 6, 8).map(pg.graphicsItems.ScatterPlotItem.Symbols[symbol])
                     painter.fillPath(shape, theme().colour(tone))
                 painter.setPen(theme().colour("muted"))
-                painter.drawText(QPoint(left + 16, 12), shown := metrics.elidedText(words, Qt.ElideRight, room))
+                painter.drawText(
+                    QPoint(left + 16, 12), shown := metrics.elidedText(words, Qt.TextElideMode.ElideRight, room)
+                )
                 left += metrics.horizontalAdvance(shown) + 28

@@ -52,7 +52,7 @@ def draw_symbol(painter: QPainter, box: QRectF, look: Look, fill: QColor, ink: Q
     if look.shape in _MARK_SHIFT:
         painter.translate(0, _MARK_SHIFT[look.shape])
         painter.scale(0.8, 0.8)
-    painter.setPen(QPen(ink, 0.22, Qt.SolidLine, Qt.RoundCap, Qt.RoundJoin))
+    painter.setPen(QPen(ink, 0.22, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin))
     for stroke in _STROKES.get(look.mark or "", ()):
         painter.drawPolyline(_polygon(stroke))
     painter.restore()
@@ -65,9 +65,9 @@ def icon_of(look: Look) -> QIcon:
 @lru_cache(maxsize=128)
 def _icon(look: Look, theme_name: str) -> QIcon:
     pixmap = QPixmap(48, 48)
-    pixmap.fill(Qt.transparent)
+    pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
         draw_symbol(painter, QRectF(3, 3, 42, 42), look, theme().colour(look.tone), QColor(theme().ink_on(look.tone)))
     icon = QIcon(pixmap)
-    icon.addPixmap(pixmap, QIcon.Selected)
+    icon.addPixmap(pixmap, QIcon.Mode.Selected)
     return icon

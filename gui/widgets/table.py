@@ -1,6 +1,6 @@
 """A read-only table that keeps its selection while its rows change."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from PyQt5.QtCore import QAbstractTableModel, QModelIndex, Qt, pyqtSignal
@@ -29,19 +29,23 @@ class _Model(QAbstractTableModel):
     def columnCount(self, parent: QModelIndex = _TOP) -> int:
         return len(self.headings)
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.DisplayRole) -> Any:
-        return self.headings[section] if role == Qt.DisplayRole and orientation == Qt.Horizontal else None
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        return (
+            self.headings[section]
+            if role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
+            else None
+        )
 
-    def data(self, index: QModelIndex, role: int = Qt.DisplayRole) -> Any:
+    def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         key, cells = self.rows[index.row()]
         cell = cells[index.column()]
-        if role == Qt.DisplayRole:
+        if role == Qt.ItemDataRole.DisplayRole:
             return cell.word if isinstance(cell, Look) else cell
-        if role == Qt.DecorationRole and isinstance(cell, Look) and cell.shape:
+        if role == Qt.ItemDataRole.DecorationRole and isinstance(cell, Look) and cell.shape:
             return icon_of(cell)
-        if role == Qt.ToolTipRole and isinstance(cell, str):
+        if role == Qt.ItemDataRole.ToolTipRole and isinstance(cell, str):
             return as_html(cell)
-        if role == Qt.ForegroundRole and key in self.muted:
+        if role == Qt.ItemDataRole.ForegroundRole and key in self.muted:
             return theme().colour("muted")
         return None
 
@@ -64,7 +68,7 @@ class Table(QTableView):
         assert across is not None and down is not None and selection is not None
         down.hide()
         down.setDefaultSectionSize(26)
-        across.setDefaultAlignment(Qt.AlignLeft)
+        across.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         across.setHighlightSections(False)
         for place, width in enumerate(columns.values()):
             across.setSectionResizeMode(place, QHeaderView.Interactive if width else QHeaderView.Stretch)
@@ -81,7 +85,7 @@ class Table(QTableView):
         chosen = self.selectedIndexes()
         return self._model.rows[chosen[0].row()][0] if chosen else None
 
-    def show_rows(self, rows: Rows, muted: set[Hashable] | None = None) -> None:
+    def show_rows(self, rows: Mapping[Any, Sequence[Cell]], muted: set[Hashable] | None = None) -> None:
         model, muted = self._model, muted or set()
         if (list(rows.items()), muted) == (model.rows, model.muted):
             return

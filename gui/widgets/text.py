@@ -25,7 +25,7 @@ def draw_text(painter: QPainter, box: QRect, text: str, lines: int = 1) -> None:
             (line := layout.createLine()).setLineWidth(box.width())
             cut = line.textLength()
             layout.endLayout()
-        shown, rest = metrics.elidedText(rest[:cut].rstrip(), Qt.ElideRight, box.width()), rest[cut:]
+        shown, rest = metrics.elidedText(rest[:cut].rstrip(), Qt.TextElideMode.ElideRight, box.width()), rest[cut:]
         painter.drawText(box.left(), box.top() + number * metrics.lineSpacing() + metrics.ascent(), shown)
 
 
@@ -36,7 +36,7 @@ class Label(QLabel):
         self, text: str = "", tone: str = "ink", *, pixels: int = BODY_PIXELS, bold: bool = False, wrap: bool = False
     ) -> None:
         super().__init__()
-        self.setTextFormat(Qt.PlainText)
+        self.setTextFormat(Qt.TextFormat.PlainText)
         self.setText(text)
         self.setFont(font(pixels, bold=bold))
         self.setWordWrap(wrap)
