@@ -17,7 +17,7 @@ class Banner(QWidget):
         super().__init__()
         self.look, self.sentence = STARTING, ""
         self.progress: float | None = None
-        self.setMinimumSize(340, 156)
+        self.setMinimumSize(270, 156)
         self.setSizePolicy(QSizePolicy.Expanding, QSizePolicy.Preferred)
 
     def text(self) -> str:

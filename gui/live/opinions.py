@@ -62,7 +62,7 @@ class Instrument(Card):
             row((Text(name, "muted"), 2), (fact, 3)) for name, fact in (("Source", self.source), ("Data age", self.age))
         ]
         super().__init__("Instrument", self.status, self.messages, None, column(*facts, gap=2))
-        self.setMinimumWidth(224)
+        self.setMinimumWidth(210)
 
     def refresh(self, session: Session) -> None:
         asset, state = session.asset, session.acquisition.get("state")

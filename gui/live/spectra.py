@@ -21,8 +21,8 @@ from gui.widgets.plots import Canvas, DecadeAxis, Legend, add_caption, add_curve
 from pipeline.display import clock_text
 
 MOST_POINTS = 750
-DECADES = 6
-MOST_MARKERS = 40
+FEWEST_DECADES, MOST_DECADES = 2, 6
+MOST_MARKERS = 64
 BASELINE_SECONDS = 3.0
 # The methods that know what healthy looks like, the better first.
 REFERENCES = {"baseline": "Baseline", "spectral": "Healthy examples"}
@@ -83,17 +83,27 @@ class Spectra(Card):
         if (framing := (traces.stream, place, bins, stale)) != self._framed:
             self._framed = framing
             self._frame_plots(traces, place, bins, tone)
-        keys = [(tone, "line", "Stale" if stale else "Now"), *self._draw_reference(traces, place, bins)]
+        now = self._draw_spectrum(traces, place, bins)
+        keys = [(tone, "line", "Stale" if stale else now), *self._draw_reference(traces, place, bins)]
         if mains := traces.stream.mains_hz:
             keys.append(("faint", "line", f"Multiples of {2 * mains:g} Hz"))
         self.legend.show_keys(keys)
-        if traces.spectrum is None:
-            self.curve.setData([], [])
-        else:
-            hz, levels = _peaks(traces.hz[:bins], traces.spectrum[place, :bins])
-            self.curve.setData(hz, levels)
-            if np.isfinite(top := levels.max()):
-                fit_range(self.plot, np.array([max(np.quantile(levels, 0.05) - 0.3, top - DECADES), top]), margin=0.1)
+        self._draw_waterfall(traces, place, bins)
+
+    def _draw_spectrum(self, traces: Traces, place: int, bins: int) -> str:
+        """Returns its name for the legend. With nothing to draw, the scale stays as it was."""
+        self.curve.setData([], [])
+        if traces.spectrum is None or not np.isfinite(top := traces.spectrum[place, :bins].max()):
+            return "Now: samples are missing"
+        if top < math.log10(FLOOR) + 1:
+            return "Now: the channel is flat"
+        hz, levels = _peaks(traces.hz[:bins], traces.spectrum[place, :bins])
+        self.curve.setData(hz, levels)
+        bottom = np.clip(np.quantile(levels, 0.05) - 0.3, top - MOST_DECADES, top - FEWEST_DECADES)
+        fit_range(self.plot, np.array([bottom, top]), margin=0.1)
+        return "Now"
+
+    def _draw_waterfall(self, traces: Traces, place: int, bins: int) -> None:
         low, high = self.plot.viewRange()[1]
         self._key.setRect(QRectF(0.988 * traces.hz[bins - 1], low, 0.012 * traces.hz[bins - 1], high - low))
         shades = np.nan_to_num((traces.waterfall[place, ::-1] - low) * (254 / (high - low)), nan=-1, neginf=-1)

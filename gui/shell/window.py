@@ -23,7 +23,7 @@ from gui.view import View
 from gui.widgets.layout import GAP, column, holding, row
 from gui.widgets.symbols import icon_of
 
-SIZE, SMALLEST = (1366, 768), (1000, 600)
+SIZE, SMALLEST = (1366, 768), (1120, 600)
 # News is shown within the first of these. The second catches what changes by silence alone.
 REFRESH_SECONDS, IDLE_REFRESH_SECONDS = 0.1, 0.3
 
