@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from daq.acquisition import fetch
+from daq.acquisition.outbox import WINDOWS_AHEAD
 from daq.errors import InputError
 from daq.files.source import read_windows
 from daq.recording.catalog import list_parts
@@ -16,6 +17,8 @@ from pipeline.incidents.incident import load_incident
 from pipeline.incidents.release import kept_in, release
 from pipeline.incidents.report import write_report
 from pipeline.incidents.timeline import trends_of
+from pipeline.judge import judge
+from pipeline.worker import roster
 
 # Two loud windows raise the alarm, so it comes at 420 s.
 LOUD = [(400, 500)]
@@ -36,7 +39,15 @@ def pins_of(plant):
 def test_a_remote_worker_gets_five_minutes_each_side_although_retention_races_it(plant, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(fetch, "PIECE_VALUES", 50_000)
     plant.worker_folder = tmp_path / "worker"
-    plant.acquire(2500, [(1400, 1500)], lost=[1305], budget_gb=1e-4, file_seconds=10)
+
+    def judge_late(model, window, quality):
+        """Acquisition gets as far ahead of the alarm's window as it can."""
+        if window.index == 141:
+            plant.eventually(lambda: plant.acquisition.lifeline.news["windows"] >= 141 + WINDOWS_AHEAD)
+        return judge(model, window, quality)
+
+    monkeypatch.setattr(roster, "judge", judge_late)
+    plant.acquire(1800, [(1400, 1500)], lost=[1305], budget_gb=1e-4, file_seconds=10)
     plant.work()
     bundle, incident = plant.completed()
     plant.finish_signal()
