@@ -11,6 +11,10 @@ from typing import Any
 
 from humwatch.own_packages import claim_names
 
+# How long a worker that has been dismissed may take to send what it has finished.
+GRACE_SECONDS = 2
+_outside_a_task = threading.Lock()
+
 
 def packed(task: Callable[[], Any]) -> Callable[[], Any]:
     """The task in a form that is opened only once the worker is ready for it. It stays in memory throughout."""
@@ -25,16 +29,28 @@ def own_version() -> str:
 
 
 def end_with_parent(parent: Any) -> None:
-    """`parent` is a pipe that nothing is written to. It closes when the parent ends, however that happens."""
+    """`parent` is a pipe that nothing is written to. It closes when the parent has had enough, or is killed."""
 
     def watch() -> None:
         with suppress(EOFError, OSError):
             parent.recv_bytes()
+        # Half a result would leave the pool waiting for the rest, so the time to go is within a task.
+        _outside_a_task.acquire(timeout=GRACE_SECONDS)
         os._exit(0)
 
     # Ctrl-C reaches every process of a terminal, and is the parent's to answer.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _outside_a_task.acquire()
     threading.Thread(target=watch, daemon=True).start()
+
+
+def interruptibly(task: Callable[[], Any]) -> Any:
+    """For a process that has called `end_with_parent`."""
+    _outside_a_task.release()
+    try:
+        return task()
+    finally:
+        _outside_a_task.acquire()
 
 
 def _run(senders_version: str, task: bytes) -> Any:

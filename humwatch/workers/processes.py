@@ -8,7 +8,7 @@ from multiprocessing import Pipe
 from joblib.externals.loky import ProcessPoolExecutor
 
 from daq.errors import HumwatchError
-from humwatch.workers.child import end_with_parent, packed
+from humwatch.workers.child import end_with_parent, interruptibly, packed
 from pipeline.kernels.threads import thread_count
 from pipeline.parallel import T
 
@@ -32,7 +32,7 @@ class Processes:
 
     def submit(self, task: Callable[[], T]) -> Future[T]:
         try:
-            return self._pool.submit(packed(task))
+            return self._pool.submit(interruptibly, packed(task))
         except BrokenExecutor:
             raise HumwatchError(LOST) from None
 
@@ -43,6 +43,7 @@ class Processes:
             raise HumwatchError(LOST) from None
 
     def close(self) -> None:
-        self._pool.shutdown(kill_workers=True)
+        # The workers then drop their tasks. loky's own `kill_workers` fails with a traceback if any are queued.
         self._ours.close()
+        self._pool.shutdown()
         self._theirs.close()

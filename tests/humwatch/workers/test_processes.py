@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import time
 from contextlib import closing
 from functools import partial
 
@@ -29,6 +30,14 @@ def test_a_worker_keeps_to_one_core_and_its_death_is_explained():
             workers.result(workers.submit(partial(os._exit, 1)))
         with pytest.raises(HumwatchError, match="worker process was killed"):
             workers.submit(os.getpid)
+
+
+def test_closing_drops_running_and_queued_tasks_without_complaint():
+    with closing(Processes()) as workers:
+        first = workers.submit(os.getpid)
+        naps = [workers.submit(partial(time.sleep, 600)) for _ in range(8 * workers.count())]
+        workers.result(first)
+    assert all(nap.exception(0) for nap in naps)
 
 
 def test_workers_ignore_a_users_own_pipeline_and_end_with_a_killed_parent(tmp_path, eventually):
