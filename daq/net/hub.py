@@ -10,7 +10,7 @@ import queue
 import secrets
 import socket
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -26,8 +26,8 @@ from daq.net.wire import MAX_HEADER_BYTES, Message, decode, encode, in_one_line
 
 log = logging.getLogger(__name__)
 
-# Returns the reply's fields, or a message when the reply has arrays.
-Command = Callable[..., dict[str, Any] | Message | None]
+# Returns the reply's fields, a message when the reply has arrays, or a future when the reply must wait for one.
+Command = Callable[..., dict[str, Any] | Message | Future[None] | None]
 MAX_SLOW_COMMANDS = 32
 
 
@@ -153,11 +153,13 @@ class Hub:
                 self.on_join(client, parsed)
 
     def _obey(self, client: bytes, request: _Request) -> None:
-        def reply(answer: Message) -> None:
-            if request.id is not None:
+        def reply(answer: Message | Future[None]) -> None:
+            if isinstance(answer, Future):
+                answer.add_done_callback(lambda _: self.call_soon(partial(reply, Message("reply"))))
+            elif request.id is not None:
                 self.send(client, encode(Message("reply", answer.fields | {"id": request.id}, answer.arrays)))
 
-        def finish_slow(answer: Message) -> None:
+        def finish_slow(answer: Message | Future[None]) -> None:
             self._slow_waiting -= 1
             reply(answer)
 
@@ -173,7 +175,7 @@ class Hub:
             self._background.submit(lambda: self.call_soon(partial(finish_slow, _answer(command, request))))
 
 
-def _answer(command: Command, request: _Request) -> Message:
+def _answer(command: Command, request: _Request) -> Message | Future[None]:
     try:
         answer = command(**request.arguments)
     except ValidationError as error:
@@ -184,7 +186,7 @@ def _answer(command: Command, request: _Request) -> Message:
         # Monitoring matters more than any one request.
         log.exception("The command %s failed.", request.name)
         answer = {"error": f"{request.name} failed: {error}"}
-    return answer if isinstance(answer, Message) else Message("reply", answer or {})
+    return answer if isinstance(answer, Message | Future) else Message("reply", answer or {})
 
 
 def open_hub(folder: Path, process: Process, address: str | None, keys: Keys | None, queue_length: int) -> Hub:

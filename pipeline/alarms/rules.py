@@ -10,6 +10,7 @@ from pipeline.verdict import Verdict
 
 GROSS_LEVEL = "gross_level"
 BAD_SIGNAL = "bad_signal"
+NO_HUM = "no_hum"
 NOT_ASSESSED = "not_assessed"
 NO_DATA = "no_data"
 RECORDING = "recording"
@@ -17,6 +18,8 @@ CONDITION_PREFIX = "condition:"
 
 # These describe the transformer's operation, not a failing instrument.
 NORMAL_EVENTS = frozenset({"de_energised", "inrush", "unsteady"})
+# A working input with no hum on it: the transformer is off, or the sensor has come off it.
+SILENCE = frozenset({"noise_only", "no_mains_lines"})
 
 TRANSFORMER_ADVICE = (
     "Check the sensor's mount and cable, then fans and pumps, then DC in the neutral. "
@@ -25,6 +28,8 @@ TRANSFORMER_ADVICE = (
 ADVICE = {
     GROSS_LEVEL: f"Look at the transformer now, from a safe distance. {TRANSFORMER_ADVICE}",
     BAD_SIGNAL: "Check the sensor's power, cable and mount, and the input range. `humwatch doctor` tests each channel.",
+    NO_HUM: "If the transformer is energised, check that the sensor is still on it. A current or voltage channel "
+    "would tell the two apart at once.",
     NOT_ASSESSED: "The transformer is not being watched. Extend the baseline to this operating point, or lighten "
     "the computer's load if windows are being skipped.",
     NO_DATA: "Check that acquisition is running, then the device's USB cable and power, then the network.",
@@ -43,6 +48,8 @@ class Evidence:
     problems: dict[str, str]
     # Of the armed methods only.
     verdicts: dict[str, Verdict]
+    # Whether a current or voltage channel says when the transformer is on.
+    sees_supply: bool = True
 
 
 @dataclass(frozen=True)
@@ -65,8 +72,13 @@ def findings(evidence: Evidence, healthy_levels: dict[str, float], settings: Ala
         yield _condition(method, verdict, evidence, healthy_levels, settings)
 
     faults = {name: code for name, code in evidence.problems.items() if code not in NORMAL_EVENTS}
-    reading: Reading = "abnormal" if faults else "normal"
+    # With no supply channel, every planned outage looks like this. So it gets hours, and not the on-delay.
+    silent = not evidence.sees_supply and set(faults.values()) <= SILENCE and set(faults) == set(evidence.levels_g)
+    reading: Reading = "normal" if not faults else "invalid" if silent else "abnormal"
     yield Finding(BAD_SIGNAL, reading, settings.on_delay_seconds, "medium", sentence(faults) if faults else "")
+    reading = "normal" if not faults else "abnormal" if silent else "invalid"
+    message = f"There has been no hum for {settings.not_assessed_hours:g} h."
+    yield Finding(NO_HUM, reading, settings.not_assessed_hours * 3600, "medium", message)
     yield _not_assessed(evidence, settings)
     yield Finding(NO_DATA, "normal" if evidence.levels_g or not faults else "invalid", 0.0)
 

@@ -11,6 +11,8 @@ from pipeline.history.store import History
 from pipeline.results import Result
 from pipeline.verdict import WORST_FIRST, State
 
+# A baseline's score and a classifier's strangeness are both a distance over its limit.
+TRENDED_DETAILS = {"severity": "severity", "score": "distance", "strangeness": "distance"}
 POINTS = 1500
 # Below this span the trend is read window by window.
 FINE_SECONDS = 2 * 3600
@@ -31,8 +33,8 @@ def series_of(condition: State, levels: dict[str, float], results: list[Result])
     series = {"condition": float(WORST_FIRST.index(condition))}
     series |= {f"level:{axis}": level for axis, level in levels.items()}
     for result in results:
-        for name in ("severity", "distance"):
-            if isinstance(value := result["details"].get(name), int | float) and math.isfinite(value):
+        for detail, name in TRENDED_DETAILS.items():
+            if isinstance(value := result["details"].get(detail), int | float) and math.isfinite(value):
                 series[f"{name}:{result['method']}"] = value
     return series
 

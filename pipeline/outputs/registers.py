@@ -25,6 +25,7 @@ ALARM_BITS = (
     rules.NO_DATA,
     rules.NOT_ASSESSED,
     rules.RECORDING,
+    rules.NO_HUM,
 )
 
 

@@ -1,6 +1,7 @@
 """What consoles and the command line can ask of the worker."""
 
 from collections.abc import Mapping
+from concurrent.futures import Future
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
@@ -35,19 +36,21 @@ class Commands:
         for name in ("baseline_use", "incidents"):
             hub.offer(name, getattr(self, name), slow=True)
 
-    def acknowledge(self, operator: Name, alarm: Name | None = None, asset: Name | None = None) -> None:
-        self._enter(asset, "acknowledge", alarm=alarm, operator=operator)
+    def acknowledge(self, operator: Name, alarm: Name | None = None, asset: Name | None = None) -> Future[None]:
+        return self._enter(asset, "acknowledge", alarm=alarm, operator=operator)
 
-    def shelve(self, operator: Name, alarm: Name, hours: FiniteFloat, reason: Text, asset: Name | None = None) -> None:
-        self._enter(asset, "shelve", alarm=alarm, hours=hours, reason=reason, operator=operator)
+    def shelve(
+        self, operator: Name, alarm: Name, hours: FiniteFloat, reason: Text, asset: Name | None = None
+    ) -> Future[None]:
+        return self._enter(asset, "shelve", alarm=alarm, hours=hours, reason=reason, operator=operator)
 
-    def unshelve(self, operator: Name, alarm: Name, asset: Name | None = None) -> None:
-        self._enter(asset, "unshelve", alarm=alarm, operator=operator)
+    def unshelve(self, operator: Name, alarm: Name, asset: Name | None = None) -> Future[None]:
+        return self._enter(asset, "unshelve", alarm=alarm, operator=operator)
 
-    def note(self, operator: Name, text: Text, alarm: Name | None = None, asset: Name | None = None) -> None:
+    def note(self, operator: Name, text: Text, alarm: Name | None = None, asset: Name | None = None) -> Future[None]:
         if not text.strip():
             raise InputError("The note is empty.")
-        self._enter(asset, "note", alarm=alarm, text=text, operator=operator)
+        return self._enter(asset, "note", alarm=alarm, text=text, operator=operator)
 
     def unpin(self, name: Name, asset: Name | None = None) -> None:
         """Passed on to acquisition, which may be on a computer that only the worker can reach."""
@@ -127,9 +130,11 @@ class Commands:
             raise InputError(f"Name one of the assets with --asset: {', '.join(self._assets)}.")
         return self._assets[name]
 
-    def _enter(self, name: str | None, action: str, **arguments: Any) -> None:
-        asset = self._asset(name)
-        asset.logbook.enter({"action": action, "time": asset.now(), **arguments})
+    def _enter(self, name: str | None, action: str, **arguments: Any) -> Future[None]:
+        """The operator hears back once the history has it, so a crash cannot undo what was confirmed."""
+        asset, written = self._asset(name), Future[None]()
+        asset.logbook.enter({"action": action, "time": asset.now(), **arguments}, lambda: written.set_result(None))
+        return written
 
     def _history(self, name: str | None, recorded: bool) -> History:
         plan = self._asset(name).plan

@@ -37,5 +37,6 @@ class Job:
     def evidence(self) -> Evidence:
         armed = [opinion.method for opinion in self.briefing.opinions if opinion.armed]
         verdicts = {method: verdict_of(self.results[method]) for method in armed}
-        seconds = self.window.stream.window_seconds
-        return Evidence(self.window.time, seconds, self.levels_g, dict(self.quality.problems), verdicts)
+        stream, problems = self.window.stream, dict(self.quality.problems)
+        sees_supply = bool(stream.rows("current") or stream.rows("voltage"))
+        return Evidence(self.window.time, stream.window_seconds, self.levels_g, problems, verdicts, sees_supply)

@@ -58,9 +58,11 @@ class Logbook:
                 log.warning("The journal's %s does not apply here. %s", entry["action"], error)
         return events
 
-    def enter(self, entry: Entry) -> None:
+    def enter(self, entry: Entry, when_written: Callable[[], None] = lambda: None) -> None:
         if events := self.alarms.apply(entry):
-            self._keep(None, entry, events, lambda: None)
+            self._keep(None, entry, events, when_written)
+        else:
+            when_written()
 
     def notice(self, event: Event) -> None:
         """A line for the audit trail that changes no alarm."""

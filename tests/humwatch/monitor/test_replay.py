@@ -46,8 +46,9 @@ def test_live_replay_and_analyze_agree_through_a_restart_and_an_operators_comman
     live = start("run", settings, "--source", "sim", "--json", "--headless", "--speed", "10", *models)
     asset = live.asset_when(lambda asset: any(alarm["key"] == "condition:spectral" for alarm in asset["alarms"]))
     assert (asset["simulated"], asset["instrument"]["status"]) == (True, "function_check")
-    cli("alarm", "acknowledge", "condition:spectral", "--data", live.folder)
-    live.child("worker").kill()
+    worker = live.child("worker")
+    live.feed.worker.ask("acknowledge", alarm="condition:spectral", operator="op")
+    worker.kill()
     live.more_results(60)
     states = json.loads(cli("status", "--json", "--data", live.folder).stdout)["assets"][0]["alarms"]
     assert {alarm["key"]: alarm["state"] for alarm in states}["condition:spectral"] == "acknowledged"

@@ -21,6 +21,7 @@ WINDOWS = {
     "U": (Verdict("unknown", message="Unlike any class."), 0.1, {}),
     "?": (Verdict("cannot_assess", reason="flat"), 0.0, {"x": "flat"}),
     "o": (Verdict("cannot_assess", reason="de_energised"), 0.001, {"x": "de_energised"}),
+    "q": (Verdict("cannot_assess", reason="noise_only"), 0.001, {"x": "noise_only"}),
     "b": (Verdict("cannot_assess", reason="outside_baseline", message="Never seen."), 0.1, {}),
     "G": (Verdict("cannot_assess", reason="clipped"), 1.5, {"x": "clipped"}),
     "d": (Verdict("healthy", "0"), 0.9, {}),
@@ -28,13 +29,16 @@ WINDOWS = {
 
 
 class Operator:
-    def __init__(self, settings=SETTINGS):
+    def __init__(self, settings=SETTINGS, sees_supply=True):
+        self.sees_supply = sees_supply
         self.panel, self.time, self.events = AlarmPanel(settings), 0, []
 
     def watch(self, letters):
         for letter in letters:
             verdict, level, problems = WINDOWS[letter]
-            self.events += self.panel.observe(Evidence(self.time, 1, {"x": level}, problems, {"m": verdict}))
+            self.events += self.panel.observe(
+                Evidence(self.time, 1, {"x": level}, problems, {"m": verdict}, self.sees_supply)
+            )
             self.time += 1
         return self
 
@@ -80,6 +84,13 @@ def test_the_states_of_an_alarm_that_is_acknowledged_before_or_after_it_clears()
 def test_invalid_data_never_clears_and_raises_its_own_alarm():
     operator = Operator().watch("FFFFF" + "?" * 50 + "hh?hh")
     assert operator.states == {KEY: "unacknowledged", "bad_signal": "unacknowledged"}
+
+
+def test_silence_is_a_bad_signal_only_where_a_supply_channel_rules_out_an_outage():
+    assert Operator().watch("q" * 5).states == {"bad_signal": "unacknowledged"}
+    assert Operator(sees_supply=False).watch("q" * 19 + "h?h").events == []
+    assert Operator(sees_supply=False).watch("q" * 20).states == {"no_hum": "unacknowledged"}
+    assert Operator(sees_supply=False).watch("?" * 5).states == {"bad_signal": "unacknowledged"}
 
 
 def test_missing_data_raises_its_own_alarm_once():

@@ -8,7 +8,7 @@ from daq.errors import InputError
 from daq.stream import Channel, Stream, Window
 from pipeline.history import HISTORY_FILE, History
 from pipeline.history import writer as writer_module
-from pipeline.history.trends import read_trends
+from pipeline.history.trends import read_trends, series_of
 from pipeline.history.writer import HistoryWriter, Record, WindowRow
 from pipeline.results import result_of
 from pipeline.verdict import Verdict
@@ -58,6 +58,17 @@ def test_old_windows_go_and_their_trends_stay(tmp_path):
         step, minutes = read_trends(history, START, START + 120)
         assert (step, minutes["level:x"].tolist()) == (60, [[START, 0, 29.5, 59], [START + 60, 60, 89.5, 119]])
         assert read_trends(history, START, START + 30 * 86400)[1]["level:x"].tolist() == [[START, 0, 499.5, 999]]
+
+
+def test_levels_severity_and_distances_are_trended():
+    details = {"baseline": {"score": 0.5}, "spectral": {"severity": 12.0, "strangeness": 0.25, "point": [1, 2]}}
+    assert series_of("fault", {"x": 0.1}, [{"method": name, "details": its} for name, its in details.items()]) == {
+        "condition": 0,
+        "level:x": 0.1,
+        "distance:baseline": 0.5,
+        "severity:spectral": 12,
+        "distance:spectral": 0.25,
+    }
 
 
 def test_a_full_disk_is_reported_and_what_waited_is_written_later(tmp_path, eventually, monkeypatch):
