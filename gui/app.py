@@ -15,7 +15,8 @@ from gui.session import Session
 from gui.shell.window import Console
 from pipeline.feed import Feed
 
-FRAME_MILLISECONDS = 33
+# A little over 30 frames a second, since the odd one is lost while a method has every core.
+FRAME_MILLISECONDS = 30
 # Long enough for the status that follows the last result, and for a view's last question.
 DRAIN_SECONDS = 0.7
 # What Qt says when it has no desktop around it.

@@ -81,7 +81,7 @@ class Scope(Card):
             self._drawn = traces.stream.run_id, traces.end
             self._draw(traces)
         now, rate = time.monotonic(), traces.stream.rate_hz
-        behind, ideal = traces.end - self._edge, 1.2 * max(traces.chunk_samples, 1)
+        behind, ideal = traces.end - self._edge, 1.5 * max(traces.chunk_samples, 1)
         # It speeds up when it falls behind and slows when it catches up, which evens out the chunks' arrival.
         edge = self._edge + (now - self._edge_at) * rate * (0.5 + 0.5 * behind / ideal)
         self._edge, self._edge_at = min(edge, traces.end) if 0 <= behind < 5 * ideal else traces.end, now

@@ -8,7 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
 from PyQt5.QtCore import QPoint, QSize, Qt
-from PyQt5.QtGui import QPainter, QPainterPath, QPaintEvent, QPen, QTransform
+from PyQt5.QtGui import QGuiApplication, QPainter, QPainterPath, QPaintEvent, QPen, QTransform
 from PyQt5.QtWidgets import QGraphicsItem, QGraphicsPathItem, QSizePolicy, QWidget
 
 from gui.theme import font, theme
@@ -79,8 +79,9 @@ class Canvas(pg.GraphicsLayoutWidget):
             axis.enableAutoSIPrefix(False)
             axis.setGrid(150 if grid else False)
             axis.setZValue(-1000)
-            # An axis is slow to draw and seldom changes.
-            axis.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+            # An axis is slow to draw and seldom changes, but Qt's cache of it is blurred on a scaled screen.
+            if all(screen.devicePixelRatio() == 1 for screen in QGuiApplication.screens()):
+                axis.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
             name_axis(plot, side, title)
         plot.getAxis("left").setWidth(AXIS_WIDTH)
         return plot
