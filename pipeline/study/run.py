@@ -68,6 +68,7 @@ def run_study(
     report: Report = unreported,
 ) -> Study:
     classes, windows = _look_over(entries, options, settings, report)
+    report("Measuring windows", 0, windows)
     # The look has told already of what the gate keeps out.
     with joblib_on(workers), _hushed(logging.getLogger(measure_examples.__module__)):
         examples = _Counted(examples_of(entries, options), windows)
