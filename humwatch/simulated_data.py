@@ -1,7 +1,5 @@
 """Writes labelled simulated runs as recordings with a manifest."""
 
-import csv
-import io
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,6 +7,7 @@ from pathlib import Path
 from daq.atomic import write_atomically
 from daq.errors import InputError
 from daq.recording.writer import write_recording
+from pipeline.learning.manifest import manifest_content
 from sim.dataset import LabelledRun
 
 MANIFEST_NAME = "manifest.csv"
@@ -26,12 +25,10 @@ def write_runs(runs: Sequence[LabelledRun], folder: Path, report: Callable[[str,
         if path.exists():
             raise InputError(f"{path} exists already, and is never overwritten. Give another folder with -o.")
 
-    table = io.StringIO()
-    rows = csv.writer(table, lineterminator="\n")
-    rows.writerow(["path", "label", "run"])
+    rows = []
     for done, (run, name) in enumerate(zip(runs, names, strict=True), 1):
         write_recording(folder / name, run.chunks())
-        rows.writerow([name, run.label, run.run])
+        rows.append((name, run.label, run.run))
         report("Simulating", done, len(runs))
-    write_atomically(manifest, table.getvalue().encode())
+    write_atomically(manifest, manifest_content(rows))
     return manifest

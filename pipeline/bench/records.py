@@ -1,8 +1,6 @@
 """A campaign's folder: which runs it has, which it lacks, corrections to them, and the manifest that follows."""
 
-import csv
 import hashlib
-import io
 import logging
 import random
 from collections import Counter
@@ -17,7 +15,7 @@ from daq.folder import RECORDINGS, keep_apart
 from daq.stream import Stream
 from pipeline.bench.journal import JOURNAL_NAME, Journal, Run
 from pipeline.bench.settings import BenchSettings
-from pipeline.learning.manifest import COLUMNS
+from pipeline.learning.manifest import manifest_content
 
 log = logging.getLogger(__name__)
 
@@ -150,10 +148,7 @@ class Records(Journal):
     def _manifest_content(self) -> bytes:
         # Runs that share a mounting are held out together.
         kept = (run for run in self.runs.values() if run.state == "kept")
-        table = io.StringIO()
-        rows = [COLUMNS, *((run.path, run.label, f"round{run.mounting}") for run in kept)]
-        csv.writer(table, lineterminator="\n").writerows(rows)
-        return table.getvalue().encode()
+        return manifest_content((run.path, run.label, f"round{run.mounting}") for run in kept)
 
     def _write_manifest(self) -> None:
         content = self._manifest_content()

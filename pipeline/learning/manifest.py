@@ -1,10 +1,10 @@
-"""Reads the CSV that lists labelled recordings: `path,label,run`."""
+"""Reads and writes the CSV that lists labelled recordings: `path,label,run`."""
 
 import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +21,12 @@ class Entry:
     path: Path
     label: str
     run: str
+
+
+def manifest_content(rows: Iterable[tuple[str, str, str]]) -> bytes:
+    table = io.StringIO()
+    csv.writer(table, lineterminator="\n").writerows([COLUMNS, *rows])
+    return table.getvalue().encode()
 
 
 def read_manifest(manifest: Path | str) -> list[Entry]:
