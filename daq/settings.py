@@ -1,8 +1,8 @@
 """The `[acquisition]` table of a settings file."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
 
 from daq.hardware.usb6211 import MAX_TOTAL_RATE_HZ, TIMEBASE_HZ
 from daq.stream import MAX_CHANNELS, Channel, Role
@@ -69,7 +69,8 @@ class AcquisitionSettings(Table):
     source: Literal["ni", "serial", "sim"] = "ni"
     rate_hz: float = Field(ge=100, le=250_000)
     window_seconds: float = Field(default=1.0, ge=0.1, le=60)
-    mains_hz: Literal[50, 60] | None = None
+    # A number in quotes is taken as that number, as it is for every other key.
+    mains_hz: Annotated[Literal[50, 60], BeforeValidator(TypeAdapter(int).validate_python)] | None = None
     channels: tuple[ChannelSettings, ...] = Field(min_length=1, max_length=MAX_CHANNELS)
     ni: NiSettings = NiSettings()
     serial: SerialSettings = SerialSettings()

@@ -1,5 +1,6 @@
 """The `humwatch` command's entry point."""
 
+import io
 import os
 import sys
 
@@ -10,6 +11,9 @@ def main() -> None:
     claim_names()
     # Our matrices are small, and idle BLAS threads spin on the cores that the kernels need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the console's code page lacks must not end a run.
+        sys.stdout.reconfigure(errors="backslashreplace")
     from daq.errors import HumwatchError
     from humwatch.cli.app import app
 

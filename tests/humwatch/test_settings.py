@@ -1,0 +1,51 @@
+import os
+
+import pytest
+
+from daq.errors import InputError
+from humwatch.settings import load_fleet, load_settings
+
+SITE = 'profile = "Power"\n[acquisition]\nmains_hz = 60\n[monitor]\nname = "Süd"\nmodels = ["m/a.model"]\n'
+
+
+def saved(tmp_path, text, encoding="utf-8"):
+    (tmp_path / "site.toml").write_bytes(text.encode(encoding))
+    return str(tmp_path / "site.toml")
+
+
+@pytest.mark.parametrize("text", [SITE, "\ufeff" + SITE.replace("\n", "\r\n"), SITE.replace("60", '"60"')])
+def test_a_file_lies_over_its_profile_and_its_paths_lie_beside_it(tmp_path, text):
+    settings = load_settings(saved(tmp_path, text))
+    assert (settings.acquisition.mains_hz, settings.acquisition.rate_hz, settings.monitor.name) == (60, 10_000, "Süd")
+    assert settings.monitor.models == (tmp_path / "m" / "a.model",)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (SITE + "modles = []", "monitor.modles is not a setting"),
+        (SITE.replace("60", "55"), "acquisition.mains_hz is 55"),
+        (SITE + "[alarms]\ngross_level_g = nan", "alarms.gross_level_g is nan"),
+        (SITE + "name = 'twice'", "line 7"),
+        ("a = " + "[" * 5000, "not TOML"),
+        ("#" * 1_000_001, "too large"),
+    ],
+    ids=["typo", "value", "nan", "twice", "nesting", "size"],
+)
+def test_a_mistake_is_named(tmp_path, text, words):
+    with pytest.raises(InputError, match=words):
+        load_settings(saved(tmp_path, text))
+
+
+@pytest.mark.parametrize(("second", "words"), [("t1", "two assets have name"), ("../up", "assets.2.name")])
+def test_each_asset_of_a_fleet_gets_a_folder_of_its_own(tmp_path, second, words):
+    assets = [f'[[assets]]\nname = "{name}"\nconnect = "127.0.0.1:{n}"\n' for n, name in enumerate(("T1", second))]
+    saved(tmp_path, "".join(assets))
+    with pytest.raises(InputError, match=words):
+        load_fleet(tmp_path / "site.toml")
+
+
+def test_a_name_that_the_terminal_cannot_spell_is_escaped(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("Süd,b\n" + "1,2\n2,1\n" * 50, encoding="utf-8")
+    done = cli("info", tmp_path / "a.csv", "--rate", 100, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert "S\\xfcd" in done.stdout
