@@ -67,7 +67,7 @@ def load_settings(name: str) -> Settings:
     if (profile := tables.get("profile")) is not None:
         if str(profile).casefold() not in PROFILES:
             raise InputError(f"{path}: profile is {profile!r}, and must be one of {', '.join(PROFILES)}.")
-        tables = _overlay(_read_toml(settings_path(profile)), tables)
+        tables = overlay(_read_toml(settings_path(profile)), tables)
     return _checked(Settings, tables, path)
 
 
@@ -79,7 +79,7 @@ def _checked(kind: type[AnyTable], tables: dict[str, Any], path: Path) -> AnyTab
     try:
         return kind.model_validate(tables, context={"folder": path.resolve().parent})
     except ValidationError as error:
-        raise InputError(f"{path}: {'; '.join(map(_describe, error.errors()[:5]))}.") from None
+        raise InputError(f"{path}: {'; '.join(map(describe_problem, error.errors()[:5]))}.") from None
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
@@ -91,15 +91,15 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not TOML in UTF-8: {error}.") from None
 
 
-def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+def overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """Tables merge key by key; anything else, lists included, is replaced whole."""
     return base | {
-        key: _overlay(base[key], value) if isinstance(value, dict) and isinstance(base.get(key), dict) else value
+        key: overlay(base[key], value) if isinstance(value, dict) and isinstance(base.get(key), dict) else value
         for key, value in changes.items()
     }
 
 
-def _describe(problem: Any) -> str:
+def describe_problem(problem: Any) -> str:
     key = ".".join(str(part + 1) if isinstance(part, int) else part for part in problem["loc"])
     if problem["type"] == "extra_forbidden":
         return f"{key} is not a setting"

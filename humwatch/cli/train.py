@@ -41,7 +41,7 @@ def training_settings(engine: str, channels: tuple[str, ...], changes: list[str]
     from pydantic import ValidationError
 
     from daq.errors import InputError
-    from humwatch.settings import _describe, _overlay
+    from humwatch.settings import describe_problem, overlay
     from pipeline.methods.settings import TrainingSettings
 
     tables: dict[str, Any] = {"engine": engine, "channels": channels}
@@ -50,12 +50,12 @@ def training_settings(engine: str, channels: tuple[str, ...], changes: list[str]
         if not equals:
             raise InputError(f"--set {change} has no value. Write it as NAME=VALUE.")
         table, _, key = name.strip().replace("-", "_").rpartition(".")
-        tables = _overlay(tables, {table: {key: value.strip()}} if table else {key: value.strip()})
+        tables = overlay(tables, {table: {key: value.strip()}} if table else {key: value.strip()})
     try:
         return TrainingSettings.model_validate(tables)
     except ValidationError as error:
         raise InputError(
-            f"{'; '.join(map(_describe, error.errors()))}. The training guide lists the settings."
+            f"{'; '.join(map(describe_problem, error.errors()))}. The training guide lists the settings."
         ) from None
 
 

@@ -26,7 +26,7 @@ def test_a_file_lies_over_its_profile_and_its_paths_lie_beside_it(tmp_path, text
         (SITE + "modles = []", "monitor.modles is not a setting"),
         (SITE.replace("60", "55"), "acquisition.mains_hz is 55"),
         (SITE + "[alarms]\ngross_level_g = nan", "alarms.gross_level_g is nan"),
-        (SITE + "name = 'twice'", "line 7"),
+        (SITE + "name = 'twice'\n", "line 7"),
         ("a = " + "[" * 5000, "not TOML"),
         ("#" * 1_000_001, "too large"),
     ],
