@@ -47,7 +47,7 @@ def picture(caption: str, draw: Callable[[Figure], object], inches: tuple[float,
 
 def draw_confusion(axes: Axes, counts: ArrayLike, classes: Sequence[str]) -> None:
     """Right answers in blue and errors in orange, each shaded by its share of the true class."""
-    counts, names = np.asarray(counts), _shortened(classes)
+    counts, names = np.asarray(counts), shortened(classes)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     shades = np.where(counts > 0, 0.15 + 0.7 * shares, 0)
     diagonal = np.eye(len(counts), dtype=bool)
@@ -72,7 +72,7 @@ def draw_shares(axes: Axes, shares: Mapping[str, float]) -> None:
     places = range(len(shares))
     bars = axes.barh(places, list(shares.values()), height=0.65)
     axes.bar_label(bars, [percent(share) for share in shares.values()], padding=3)
-    axes.set_yticks(places, _shortened(list(shares)))
+    axes.set_yticks(places, shortened(list(shares)))
     axes.set(xlim=(0, 1.12), xticks=np.linspace(0, 1, 5), ylim=(len(shares) - 0.4, -0.6))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
 
@@ -86,8 +86,8 @@ def draw_map(axes: Axes, points: Floats, classes: Integers, names: Sequence[str]
     ]
     axes.set(xlabel="Component 1", ylabel="Component 2" if points.shape[1] > 1 else "Class")
     if len(names) <= MOST_CLASSES_NUMBERED:
-        axes.legend(marks, _shortened(names), loc="center left", bbox_to_anchor=(1, 0.5), ncols=1 + len(names) // 14)
+        axes.legend(marks, shortened(names), loc="center left", bbox_to_anchor=(1, 0.5), ncols=1 + len(names) // 14)
 
 
-def _shortened(names: Sequence[str]) -> list[str]:
+def shortened(names: Sequence[str]) -> list[str]:
     return [name if len(name) <= LONGEST_LABEL else f"\u2026{name[1 - LONGEST_LABEL :]}" for name in names]

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from pipeline.kernels.density_peaks import DensityPeaks
-from pipeline.reports.figures import _shortened, draw_map, picture
+from pipeline.reports.figures import draw_map, picture, shortened
 from pipeline.reports.page import Grid, Picture, Section
 from pipeline.study import three_tones
 from pipeline.study.comparisons import CEEMDAN_CHOICE, entropy_features, reduce_entropies, without_labels
@@ -155,7 +155,7 @@ def _correlations(study: Study) -> Picture:
             axes.set(title=SIFTERS[place], xlabel="IMF", ylabel="Correlation with the signal" * (not place))
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         if len(lines) <= 14:
-            axes.legend(lines, _shortened(study.classes.names), loc="center left", bbox_to_anchor=(1, 0.5))
+            axes.legend(lines, shortened(study.classes.names), loc="center left", bbox_to_anchor=(1, 0.5))
 
     return parts.plot(study, "Each class's mean correlations, and dashed, its mean threshold.", draw, (9.4, 3))
 

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from pipeline.learning.score import percent
-from pipeline.reports.figures import MARKERS, _shortened, draw_map
+from pipeline.reports.figures import MARKERS, draw_map, shortened
 from pipeline.reports.page import Grid, Picture, Section
 from pipeline.study.comparisons import COMBINATIONS, VMD_CHOICE, indicator_features, reduce_indicators
 from pipeline.study.indicators import CHOSEN, INDICATORS
@@ -143,11 +143,11 @@ def _best_mode(study: Study, indicator: int) -> tuple[int, ...]:
 
 
 def _mode_name(study: Study, splitter: int, axis: int, mode: int) -> str:
-    return f"{SPLITTERS[splitter]} mode {mode + 1} of {_shortened(study.table.recipe.channel_names)[axis]}"
+    return f"{SPLITTERS[splitter]} mode {mode + 1} of {shortened(study.table.recipe.channel_names)[axis]}"
 
 
 def _boxes(study: Study) -> Picture:
-    names = _shortened(study.classes.names)
+    names = shortened(study.classes.names)
 
     def draw(figure: Figure) -> None:
         for number, (indicator, axes) in enumerate(zip(CHOSEN, figure.subplots(1, len(CHOSEN)), strict=True)):
