@@ -167,7 +167,7 @@ class BaselineView(View):
             self.session.complain(error)
 
         self._busy = True
-        self.session.ask_worker(command, done, refused, **arguments)
+        self.session.ask_worker(command, done, refused, operator=self.session.operator, **arguments)
         self.refresh()
 
 

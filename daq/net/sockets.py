@@ -33,8 +33,8 @@ def new_socket(context: zmq.Context[zmq.Socket[bytes]], kind: int) -> zmq.Socket
     socket = context.socket(kind)
     socket.linger = 0
     socket.maxmsgsize = MAX_FRAME_BYTES
-    # Lets ZeroMQ drop a peer whose host vanished without closing the connection.
-    socket.heartbeat_ivl, socket.heartbeat_timeout = 5_000, 30_000
+    # Drops a peer whose host vanished. ZeroMQ's own heartbeats abort the process if a peer leaves a full queue.
+    socket.tcp_keepalive, socket.tcp_keepalive_idle, socket.tcp_keepalive_intvl = 1, 10, 5
     return socket
 
 

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from daq.errors import InputError
-from daq.stream import MAX_WINDOW_VALUES
+from daq.stream import MAX_CHANNELS, MAX_WINDOW_VALUES
 
 WIRE_VERSION = 1
 MAX_HEADER_BYTES = 8_000_000
 MAX_FRAME_BYTES = 4 * MAX_WINDOW_VALUES
-MAX_ARRAYS = 64
+MAX_ARRAYS = 4 * MAX_CHANNELS
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,8 @@ class Viewer(threading.Thread):
                 self._show(message, feed)
                 worker_stopped = message.kind == "stopped" or (worker_stopped and message.kind != "worker")
             sys.stdout.flush()
-            if messages or not self._finishing.is_set():
+            # Acquisition may run on elsewhere, so only the worker's backlog is waited for.
+            if any(message.kind != "acquisition" for message in messages) or not self._finishing.is_set():
                 heard_at = time.monotonic()
             if self._screen is not None:
                 self._screen.show(feed)

@@ -61,11 +61,13 @@ def clustered_interval(right: np.ndarray, recordings: Integers) -> tuple[float, 
     """The 95% interval of the share of `right`, given that the windows of one recording tend to fail together.
 
     It is Wilson's, on the number of independent windows that the spread between recordings implies (Kish's design
-    effect). With no error at all there is no spread to go by, so each recording counts once.
+    effect). With no error at all there is no spread to go by, so each recording counts once. The low end always
+    allows for that much, since the next recording may fail whole although none of these did.
     """
     _, recording, sizes = np.unique(recordings, return_inverse=True, return_counts=True)
     share, count = float(right.mean()), len(sizes)
     if share in (0, 1) or count == 1:
         return wilson_interval(share, count)
     variance = np.square(np.bincount(recording, right) - share * sizes).sum() / len(right) ** 2 * count / (count - 1)
-    return wilson_interval(share, np.clip(share * (1 - share) / max(variance, 1e-300), count, len(right)))
+    low, high = wilson_interval(share, np.clip(share * (1 - share) / max(variance, 1e-300), count, len(right)))
+    return min(low, share * wilson_interval(1, count)[0]), high

@@ -28,7 +28,7 @@ class Commands:
     """`asset` may be left out where the worker watches only one."""
 
     def __init__(self, assets: Mapping[str, Asset], hub: Hub) -> None:
-        self._assets = assets
+        self._assets, self._hub = assets, hub
         for name in ("acknowledge", "shelve", "unshelve", "note", "unpin"):
             hub.offer(name, getattr(self, name))
         for name in ("explain", "trends", "events", "baseline_review", "baseline_approve", "baseline_relearn"):
@@ -111,15 +111,27 @@ class Commands:
         return self._baseline(asset).review()
 
     def baseline_approve(
-        self, note: Text = "", exclude: tuple[tuple[FiniteFloat, FiniteFloat], ...] = (), asset: Name | None = None
+        self,
+        operator: Name,
+        note: Text = "",
+        exclude: tuple[tuple[FiniteFloat, FiniteFloat], ...] = (),
+        asset: Name | None = None,
     ) -> None:
         self._baseline(asset).approve(exclude=list(exclude), note=note)
+        self._note_baseline(asset, operator, f"Approved. {note}".strip())
 
-    def baseline_relearn(self, asset: Name | None = None) -> None:
+    def baseline_relearn(self, operator: Name, asset: Name | None = None) -> None:
         self._baseline(asset).relearn()
+        self._note_baseline(asset, operator, "Learning afresh.")
 
-    def baseline_use(self, version: int, asset: Name | None = None) -> None:
+    def baseline_use(self, operator: Name, version: int, asset: Name | None = None) -> None:
         self._baseline(asset).use(version)
+        self._note_baseline(asset, operator, f"Version {version} is put to use.")
+
+    def _note_baseline(self, name: str | None, operator: str, message: str) -> None:
+        asset = self._asset(name)
+        event = {"time": asset.now(), "kind": "baseline", "message": message, "operator": operator}
+        self._hub.call_soon(lambda: asset.logbook.notice(event))
 
     def _asset(self, name: str | None) -> Asset:
         if not self._assets:

@@ -75,6 +75,11 @@ def test_rubbish_and_oversized_messages_stop_nothing(eventually):
         assert link.ask("add", a=1, b=1).fields == {"sum": 2}
 
 
+def test_zeromq_heartbeats_stay_off_since_they_abort_a_process_whose_queue_is_full():
+    with serving(Hub()) as hub, link_to(hub) as link:
+        assert (link.socket.heartbeat_ivl, link.socket.tcp_keepalive) == (0, 1)
+
+
 def test_a_link_follows_a_restart_through_the_folder(tmp_path):
     with closing(Link(partial(find, tmp_path, "worker"))) as link:
         for _ in range(2):

@@ -82,6 +82,17 @@ def test_a_killed_or_hung_process_is_replaced_and_nothing_is_lost_or_doubled(sta
     assert len(counts) >= 6000 * (len(windows) - 1)
 
 
+def test_a_worker_alone_stops_though_it_is_stuck_and_acquisition_runs_on(start):
+    acquisition, worker = start("acquire", "bench", "--source", "sim"), start("worker", "--json")
+    worker.more_results(2)
+    stuck = psutil.Process(worker.process.pid).children()[-1]
+    stuck.suspend()
+    worker.process.terminate()
+    stuck.kill()
+    assert worker.wait() == 0
+    assert acquisition.process.poll() is None
+
+
 def test_a_missing_device_is_an_error_unless_the_simulator_may_stand_in(cli, lines, tmp_path):
     refused = cli("run", "bench", "--headless", "--json", "--data", tmp_path, status=2)
     assert ("NI-DAQmx" in refused.stderr, refused.stdout) == (True, "")
@@ -129,7 +140,7 @@ def test_a_model_damaged_while_running_stops_nothing_and_nothing_reads_healthy(s
     fragile.write_bytes(bench_models["vmd-mlp"].read_bytes())
     arguments = (*SIM, "--speed", "5", "--model", fragile, "--model", bench_models["spectral"])
     monitor = start(*arguments)
-    monitor.more_results(2)
+    monitor.more_results(20)
     fragile.write_bytes(fragile.read_bytes()[:-99])
     monitor.child("worker").kill()
     monitor.until(lambda: {result["method"] for result in monitor.results[-4:]} == {"spectral", "fragile.model"})

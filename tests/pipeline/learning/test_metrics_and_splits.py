@@ -21,8 +21,13 @@ def test_the_vmd_papers_table_3():
 def test_errors_that_come_together_widen_the_interval():
     recordings = np.repeat(range(10), 10)
     assert wilson_interval(0.9, 100) == pytest.approx((0.8256, 0.9448), abs=1e-4)
-    assert clustered_interval(np.arange(100) % 10 > 0, recordings) == pytest.approx(wilson_interval(0.9, 100))
+    assert clustered_interval(np.arange(100) % 10 > 0, recordings) == pytest.approx((0.6502, 0.9448), abs=1e-4)
     assert clustered_interval(np.arange(100) >= 10, recordings) == pytest.approx(wilson_interval(0.9, 10))
+
+
+def test_one_error_never_makes_a_score_surer_than_none():
+    recordings = np.repeat(range(35), 20)
+    assert clustered_interval(np.arange(700) > 0, recordings)[0] < clustered_interval(np.ones(700), recordings)[0]
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 30)), min_size=2, max_size=200))
