@@ -13,7 +13,7 @@ from pipeline.quality.gate import Quality
 from pipeline.quality.reasons import sentence
 from pipeline.verdict import Verdict
 
-NO_MODEL = Verdict("no_model", message="The signal is sound, and no model is loaded to judge it.")
+NO_MODEL = Verdict("no_model", message="The signal is usable, and no model is loaded to judge it.")
 
 
 def judge(model: Model | None, window: Window, quality: Quality) -> Verdict:

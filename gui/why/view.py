@@ -71,7 +71,7 @@ class WhyView(View):
         if method["model"] is None:
             return "This method has no model", how_to_get_a_model(self.session)
         if result["state"] == "cannot_assess" and result["reason"] != "outside_baseline":
-            return "This window was not judged", f"{result['message']} The workings return with a sound signal."
+            return "This window was not judged", f"{result['message']} The workings return with a usable signal."
         return None
 
     def _show_workings(self, name: str, window: tuple[str, int]) -> None:

@@ -91,7 +91,7 @@ def over_gross_level(levels_g: dict[str, float], settings: AlarmSettings) -> str
 
 
 def _gross_level(evidence: Evidence, settings: AlarmSettings) -> Finding:
-    # Judged whatever the gate says, since a severe fault may clip. Only a sound signal can clear it.
+    # Judged whatever the gate says, since a severe fault may clip. Only a usable signal can clear it.
     delay = settings.gross_on_delay_seconds
     if message := over_gross_level(evidence.levels_g, settings):
         if "inrush" in evidence.problems.values():
