@@ -1,7 +1,10 @@
 """Replaces a small file in one step, so that a crash leaves the old one or the new one."""
 
 import os
+import time
 from pathlib import Path
+
+REPLACE_TRIES = 20
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -12,6 +15,14 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        for tries_left in reversed(range(REPLACE_TRIES)):
+            try:
+                draft.replace(path)
+                return
+            except PermissionError:
+                # Windows refuses for the moment in which another process is reading the old one.
+                if not tries_left:
+                    raise
+                time.sleep(0.01)
     finally:
         draft.unlink(missing_ok=True)

@@ -75,6 +75,10 @@ class Chunk:
     def end_sample(self) -> int:
         return self.first_sample + self.data.shape[1]
 
+    @property
+    def seconds(self) -> float:
+        return self.data.shape[1] / self.stream.rate_hz
+
 
 @dataclass(frozen=True, eq=False)
 class Window:

@@ -6,7 +6,7 @@ from PyQt5.QtWidgets import QDoubleSpinBox, QLineEdit
 
 from daq.net.wire import Message
 from gui.headline import headline
-from gui.looks import NEEDS_ACKNOWLEDGING, PRIORITIES
+from gui.looks import PRIORITIES
 from gui.replay.moments import open_moment
 from gui.session import Query, Session, Status
 from gui.view import View
@@ -17,7 +17,7 @@ from gui.widgets.notice import OrNotice
 from gui.widgets.table import Rows, Table
 from gui.widgets.text import Label
 from gui.wording import alarm_name, alarm_state_text, duration_text, in_words
-from pipeline.display import clock_text
+from pipeline.display import NEEDS_ACKNOWLEDGING, clock_text
 
 MOST_EVENTS = 500
 TRAILS = {

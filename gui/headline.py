@@ -1,10 +1,7 @@
 """The condition as the console shows it, before the worker has one to give as well as after."""
 
-import re
-
-from gui.looks import NEEDS_ACKNOWLEDGING, NO_CONTACT, STARTING, Look, look_of
-from gui.session import Session, Status
-from pipeline.verdict import WORST_FIRST
+from gui.looks import NO_CONTACT, STARTING, Look, look_of
+from gui.session import Session
 
 _NEXT_STEPS = {
     "no_data": "Check that acquisition is running, then the device's cable and power.",
@@ -42,20 +39,3 @@ def how_to_get_a_model(session: Session) -> str:
     if session.replaying:
         return "Open the file with a model, under Replay."
     return "Start the monitor with --model FILE, or with --learn."
-
-
-def worst_first(assets: list[Status]) -> list[Status]:
-    """By condition, then those that wait for an operator, then those with any alarm."""
-
-    def rank(asset: Status) -> tuple[int, bool, bool, str]:
-        # Padded, so that T2 comes before T10.
-        name = re.sub(r"\d+", lambda digits: digits[0].zfill(12), asset["name"].casefold())
-        waiting = any(alarm["state"] in NEEDS_ACKNOWLEDGING for alarm in asset["alarms"])
-        return (
-            WORST_FIRST.index(asset["condition"]["state"]),
-            not waiting,
-            not asset["alarms"],
-            name,
-        )
-
-    return sorted(assets, key=rank)

@@ -42,7 +42,6 @@ INSTRUMENT = {
     "good": Look("Good", "green", "circle", "tick"),
     "no_contact": replace(NO_CONTACT, word="Not known"),
 }
-NEEDS_ACKNOWLEDGING = ("unacknowledged", "returned")
 PRIORITIES = {
     "high": Look("HIGH", "red", "octagon", "bang"),
     "medium": Look("MEDIUM", "amber", "triangle", "bang"),

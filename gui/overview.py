@@ -3,8 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from gui.headline import worst_first
-from gui.looks import INSTRUMENT, NEEDS_ACKNOWLEDGING, PRIORITIES, STATES, look_of
+from gui.looks import INSTRUMENT, PRIORITIES, STATES, look_of
 from gui.session import Session, Status
 from gui.view import View
 from gui.widgets.badge import Badge
@@ -13,6 +12,7 @@ from gui.widgets.layout import Card, column, row
 from gui.widgets.table import Cell, Table
 from gui.widgets.text import Text
 from gui.wording import duration_text
+from pipeline.display import NEEDS_ACKNOWLEDGING, worst_first
 
 
 class Tally(Card):

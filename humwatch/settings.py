@@ -103,6 +103,7 @@ def describe_problem(problem: Any) -> str:
     key = ".".join(str(part + 1) if isinstance(part, int) else part for part in problem["loc"])
     if problem["type"] == "extra_forbidden":
         return f"{key} is not a setting"
-    if problem["type"] in ("missing", "value_error"):
+    # What was given for an output is not repeated, since it may hold a password.
+    if problem["type"] in ("missing", "value_error") or key.startswith("outputs"):
         return f"{key or 'settings'}: {problem['msg'].removeprefix('Value error, ')}"
     return f"{key} is {problem['input']!r}: {problem['msg']}"

@@ -174,7 +174,7 @@ class Acquisition:
 
     def _position(self) -> float:
         assert isinstance(self._source, Seekable)
-        return self._source.position_seconds - (_length(self._next) if self._next else 0.0)
+        return self._source.position_seconds - (self._next.seconds if self._next else 0.0)
 
     def _state(self) -> str:
         if not self._started:
@@ -193,9 +193,9 @@ class Acquisition:
         self._stream = preview.open()
         pace, chunk = Pace(1.0), preview.read()
         while chunk is not None and self._awaiting_worker():
-            self._attend(wait := pace.wait_before(_length(chunk)))
+            self._attend(wait := pace.wait_before(chunk.seconds))
             if wait <= 0:
-                pace.spend(_length(chunk))
+                pace.spend(chunk.seconds)
                 self._hub.publish(chunk_message(chunk))
                 chunk = preview.read()
         preview.close()
@@ -212,9 +212,9 @@ class Acquisition:
         if self._next is None:
             self._exhausted = True
             return 0.0
-        if (wait := self._player().wait_before(_length(self._next))) <= 0:
+        if (wait := self._player().wait_before(self._next.seconds)) <= 0:
             chunk, self._next = self._next, None
-            self._player().spend(_length(chunk))
+            self._player().spend(chunk.seconds)
             self._deliver(chunk)
         return wait
 
@@ -265,7 +265,3 @@ class Acquisition:
         if self._started and self._stream is not None and "playback" in status:
             unfinished = len(self._outbox) * self._stream.window_seconds
             self._lifeline.beat(resume_seconds=max(self._position() - unfinished, 0.0))
-
-
-def _length(chunk: Chunk) -> float:
-    return chunk.data.shape[1] / chunk.stream.rate_hz

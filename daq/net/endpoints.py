@@ -35,6 +35,8 @@ def announce(folder: Path, process: Process, endpoint: Endpoint) -> None:
 
 def find(folder: Path, process: Process) -> Endpoint | None:
     try:
-        return _ENDPOINT.validate_json(_path(folder, process).read_bytes())
+        endpoint = _ENDPOINT.validate_json(_path(folder, process).read_bytes())
     except (OSError, ValueError):
         return None
+    # A key folder that has gone shows the file to be stale.
+    return endpoint if endpoint.keys is None or endpoint.keys.is_dir() else None

@@ -148,7 +148,7 @@ class Hub:
         elif parsed.session in (None, self.session):
             joining = self.clients.get(client) != parsed
             self.clients[client] = parsed
-            self.send(client, encode(Message("welcome")))
+            self.send(client, encode(Message("welcome", {"sent": message.fields.get("sent")})))
             if joining:
                 self.on_join(client, parsed)
 
@@ -165,7 +165,11 @@ class Hub:
 
         command, slow = self._commands.get(request.name, (None, False))
         if command is None:
-            reply(Message("reply", {"error": f"This process cannot {request.name!r} with its present source."}))
+            reply(
+                Message(
+                    "reply", {"error": f"The monitor cannot {request.name!r} with this source, or is still starting."}
+                )
+            )
         elif not slow:
             reply(_answer(command, request))
         elif self._slow_waiting >= MAX_SLOW_COMMANDS:

@@ -34,6 +34,8 @@ class Link:
     ) -> None:
         self.endpoint: Endpoint | None = None
         self.refusals = Refusals()
+        # The answer to a hello queues behind the streams, so this is how late they are, with no clocks to compare.
+        self.round_trip_seconds = 0.0
         self._locate, self._keys = locate, keys
         self._hello = {"topics": list(topics), "address": own_address}
         self._ids = itertools.count()
@@ -71,6 +73,8 @@ class Link:
                 continue
             if message.kind != "welcome":
                 messages.append(message)
+            elif isinstance(sent := message.fields.get("sent"), float) and 0 <= sent <= self._heard_at:
+                self.round_trip_seconds = self._heard_at - sent
         self._keep_alive()
         return messages
 
@@ -121,7 +125,9 @@ class Link:
         silent = not self.connected and now - self._dialled_at > patience
         if endpoint is not None and (endpoint != self.endpoint or silent):
             self._dial(endpoint)
-        sent = self.endpoint and self._send(Message("hello", self._hello | {"session": self.endpoint.session}))
+        sent = self.endpoint and self._send(
+            Message("hello", self._hello | {"session": self.endpoint.session, "sent": now})
+        )
         answering = sent and self._heard_at is not None and now - self._heard_at < 2 * HELLO_SECONDS
         self._hello_due = now + (HELLO_SECONDS if answering else EAGER_HELLO_SECONDS)
 

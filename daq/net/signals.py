@@ -13,6 +13,8 @@ from daq.net.wire import Message, in_one_line
 from daq.stream import Chunk, Samples, Stream, Window
 from daq.windowing import check_window_size
 
+# Some 3,000 years, and so still a date.
+LATEST_TIME = 1e11
 _STREAM = TypeAdapter(Stream)
 _Count = Annotated[int, Field(ge=0, lt=2**53)]
 
@@ -53,8 +55,15 @@ def stream_fields(stream: Stream) -> dict[str, Any]:
 def read_stream(fields: object) -> Stream:
     stream = _STREAM.validate_python(fields)
     positive = (stream.rate_hz, stream.nominal_rate_hz, stream.window_seconds, stream.mains_hz or 1)
-    if not (stream.channels and all(1e-6 < value < 1e12 for value in positive) and math.fabs(stream.start_time) < 1e11):
+    if not (
+        stream.channels
+        and all(1e-6 < value < 1e12 for value in positive)
+        and math.fabs(stream.start_time) < LATEST_TIME
+    ):
         raise InputError("Its stream has no channels, or an impossible rate or time.")
+    numbers = [(each.volts_per_unit or 0, each.offset_volts, each.skew_seconds) for each in stream.channels]
+    if not np.isfinite(numbers).all() or len({each.name for each in stream.channels}) < len(stream.channels):
+        raise InputError("Its channels share a name, or have an impossible calibration.")
     return stream
 
 
@@ -93,7 +102,10 @@ def read_window(message: Message) -> Parcel:
     missing = stream.window_samples - data.shape[1]
     if missing < 0 or (missing and not fields.lost_samples) or len(fields.clipped) not in (0, len(data)):
         raise InputError(f"A window of shape {data.shape} does not match its header.")
-    return Parcel(Window(stream, fields.index, data, fields.clipped, fields.lost_samples), fields)
+    window = Window(stream, fields.index, data, fields.clipped, fields.lost_samples)
+    if not abs(window.time) + stream.window_seconds < LATEST_TIME:
+        raise InputError(f"Window {window.index} has an impossible time.")
+    return Parcel(window, fields)
 
 
 def _signal(message: Message) -> tuple[Stream, Samples]:

@@ -62,7 +62,7 @@ class Recorder:
                 self._slow_until = time.monotonic() + SLOW_HOLD_SECONDS
                 return
             self._queue.append(chunk)
-            self._backlog_seconds += _seconds(chunk)
+            self._backlog_seconds += chunk.seconds
             self._backlog_bytes += chunk.data.nbytes
         if self._wait and self._backlog_seconds > FLUSH_SECONDS + 0.05:
             self._flush()
@@ -140,7 +140,7 @@ class Recorder:
                 self._fail(error)
             with self._queue_lock:
                 self._lost_samples += unwritten
-                self._backlog_seconds = sum(map(_seconds, self._queue))
+                self._backlog_seconds = sum(chunk.seconds for chunk in self._queue)
                 self._backlog_bytes = sum(chunk.data.nbytes for chunk in self._queue)
 
     def _store_chunks(self, chunks: list[Chunk]) -> Iterator[int]:
@@ -174,7 +174,3 @@ class Recorder:
         if store:
             with suppress(OSError):
                 store.close("stopped" if finished else "continued")
-
-
-def _seconds(chunk: Chunk) -> float:
-    return chunk.data.shape[1] / chunk.stream.rate_hz

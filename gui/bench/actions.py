@@ -7,7 +7,7 @@ from gui.theme import font, theme
 from gui.widgets.controls import button
 from gui.widgets.layout import Card, row
 from gui.widgets.text import Text
-from pipeline.bench.wording import ATTENDED_ONLY, NO_INTERLOCK
+from pipeline.bench.wording import NO_INTERLOCK, cautions
 
 # Each has a button of its own, so that no button ever changes its meaning under the pointer.
 BUTTONS = {
@@ -44,7 +44,7 @@ class Actions(Card):
         # With no contact, a stop may still get through.
         self.stop.setEnabled(status is None or "stop" in offered)
         self._prompt = status["prompt"]["id"] if status and status["prompt"] else -1
-        self.caution.setText(f"{NO_INTERLOCK} {ATTENDED_ONLY if status and status['rig']['attended_only'] else ''}")
+        self.caution.setText(" ".join(cautions(status["rig"])) if status else NO_INTERLOCK)
 
     def _ask(self, name: str) -> None:
         ask = self._session.ask_acquisition

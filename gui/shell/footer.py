@@ -4,14 +4,14 @@ import time
 
 from PyQt5.QtWidgets import QFrame
 
-from gui.looks import NEEDS_ACKNOWLEDGING, PRIORITIES, Look
+from gui.looks import PRIORITIES, Look
 from gui.session import Session, Status
 from gui.widgets.badge import Badge
 from gui.widgets.controls import button
 from gui.widgets.layout import row
 from gui.widgets.text import Label, Text
 from gui.wording import alarm_state_text, count_text, in_words
-from pipeline.display import clock_text
+from pipeline.display import NEEDS_ACKNOWLEDGING, clock_text
 
 GOOD_NEWS_SECONDS = 6.0
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from PyQt5.QtWidgets import QFrame
 
-from gui.headline import headline, worst_first
+from gui.headline import headline
 from gui.looks import REPLAY, SIMULATED, look_of
 from gui.registry import VIEWS
 from gui.session import Session
@@ -14,6 +14,7 @@ from gui.widgets.badge import Badge
 from gui.widgets.controls import button
 from gui.widgets.layout import row
 from gui.widgets.text import Label, Text
+from pipeline.display import worst_first
 
 
 class Header(QFrame):

@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Any
 from daq.rig.rig import BY_HAND
 from humwatch.logs import printable
 from pipeline.bench.wording import (
-    ATTENDED_ONLY,
-    NO_INTERLOCK,
     Status,
     blind_text,
+    cautions,
     counts_text,
     duration,
     headline,
@@ -41,7 +40,7 @@ def question(status: Status, listens: bool) -> str | None:
     if status["phase"] == "disarmed":
         if need == "arm" and not status["trouble"]:
             detail = f"{progress_text(status, timed=not status['runs'])}."
-        warnings = [NO_INTERLOCK, *[ATTENDED_ONLY] * status["rig"]["attended_only"]] * (need in ("arm", "blind"))
+        warnings = cautions(status["rig"]) * (need in ("arm", "blind"))
         return "\n".join(
             ["", f"{'SIMULATED. ' * status['simulated']}{title}. {detail}", *warnings, HOW_TO_ANSWER[need]]
         )

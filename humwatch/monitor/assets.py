@@ -2,7 +2,8 @@
 
 import logging
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,11 @@ def assets_of(plan: Plan, report: Report) -> list[AssetPlan]:
 
 def _fleet(plan: Plan, path: Path, report: Report) -> list[AssetPlan]:
     fleet = load_fleet(path)
+    if sys.platform == "linux":
+        import resource
+
+        # Each asset holds up to ten files and sockets, and the usual limit is 1,024.
+        resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     return [
         _watched(
             asset,
@@ -80,19 +86,26 @@ def _watched(
 ) -> AssetPlan:
     """Watches with the models that the settings name, after those given."""
     models, damaged = list(models), {}
-    for path in monitor.models:
+
+    @contextmanager
+    def opening(name: str) -> Iterator[None]:
         try:
-            models.append(_load(path))
+            yield
         except (InputError, OSError) as error:
             if strict:
                 raise
             log.warning("%s: %s", monitor.name, error)
-            damaged[path.name] = str(error)
+            damaged[name] = str(error)
+
+    for path in monitor.models:
+        with opening(path.name):
+            models.append(_load(path))
     baseline = None
     if monitor.learn_baseline:
         from pipeline.learning.live_baseline import LiveBaseline
 
-        baseline = LiveBaseline(folder / "baseline")
+        with opening("baseline"):
+            baseline = LiveBaseline(folder / "baseline")
     roster = LiveRoster(models, alarms, monitor.armed, baseline, damaged)
     _warm_up(models, report)
     incidents = IncidentPlan(_shareable(monitor, alarms, settings), REPORT_COMMAND)
@@ -123,7 +136,7 @@ def _replayed(replay: Replay, scratch: Path, locate: Locate, models: list[Model]
         models = models or roster.models()
     _warm_up(models, report)
     name, days = replay.path.resolve().name, MonitorSettings().history_days
-    return AssetPlan(name, scratch, locate, roster, days, recorded_folder=replay.recorded_folder)
+    return AssetPlan(name, scratch, locate, roster, days, replaying=True, recorded_folder=replay.recorded_folder)
 
 
 def _warm_up(models: Iterable[Model], report: Report) -> None:

@@ -75,6 +75,8 @@ def supervise(
     finally:
         if viewer is not None:
             viewer.finish()
+    if viewer is not None and viewer.failure is not None:
+        raise viewer.failure
     return supervisor, viewer
 
 

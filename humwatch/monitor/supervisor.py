@@ -19,11 +19,13 @@ log = logging.getLogger(__name__)
 
 FIRST_BACK_OFF_SECONDS = 0.25
 LONGEST_BACK_OFF_SECONDS = 15.0
-# A process that keeps dying before it has done any work will not be mended by another start.
+STEADY_SECONDS = 60.0
+KILLED = -9
+# A process that keeps dying before it has done any work, or on the same file, will not be mended by another start.
 MOST_FALSE_STARTS = 3
 # The console takes its screenshot while all is still running, and the worker finishes what acquisition sent.
 STOP_ORDER = ("console", "acquisition", "worker")
-NO_CONSOLE = "The console could not start. Install the system libraries that the README lists, or use --headless."
+NO_CONSOLE = "The console could not start. Install the libraries that scripts/install.sh lists, or use --headless."
 
 
 @dataclass
@@ -110,18 +112,18 @@ class Supervisor:
                 post.process = None
 
     def _replace(self, post: _Post, dead: Process, how: str) -> None:
-        worked, error = bool(dead.news.get("started")), dead.news.get("error")
-        post.false_starts = 0 if worked else post.false_starts + 1
+        error, lasted = dead.news.get("error"), time.monotonic() - dead.born > STEADY_SECONDS
+        # Being killed from outside is no sign that the next start will fail too.
+        blameless = dead.news.get("started") and (lasted or dead.exit_status == KILLED)
+        post.false_starts = 0 if blameless else post.false_starts + 1
         if dead.role == "console" and (dead.exit_status == 0 or not post.has_worked):
             self._do_without_console(closed=dead.exit_status == 0, error=error)
             return
         # A live monitor that has once worked outlasts any error. A file would only give the same one again.
         if error and (not post.has_worked or self._plan.replay is not None):
             raise HumwatchError(error)
-        if not post.has_worked and post.false_starts >= MOST_FALSE_STARTS:
-            raise HumwatchError(f"The {dead.role} process cannot start (exit status {dead.exit_status}).")
-        brief = time.monotonic() - dead.born < 1 or not worked
-        post.false_starts = max(post.false_starts, int(brief))
+        if (not post.has_worked or self._plan.replay is not None) and post.false_starts >= MOST_FALSE_STARTS:
+            raise HumwatchError(f"The {dead.role} process keeps failing (exit status {dead.exit_status}).")
         delay = min(FIRST_BACK_OFF_SECONDS * (2 ** min(post.false_starts, 10) - 1), LONGEST_BACK_OFF_SECONDS)
         cause = error or f"Exit status {dead.exit_status}."
         log.warning("The %s process %s. %s Starting it again in %.1f s.", dead.role, how, cause, delay)

@@ -10,9 +10,8 @@ from rich.text import Text
 
 from humwatch.logs import printable
 from humwatch.monitor.wording import progress_line
-from pipeline.display import clock_text, state_text
+from pipeline.display import clock_text, state_text, worst_first
 from pipeline.feed import Feed
-from pipeline.verdict import WORST_FIRST
 
 REDRAW_SECONDS = 0.25
 MOST_ASSETS = 20
@@ -71,7 +70,7 @@ def _one(asset: dict[str, Any], acquisition: dict[str, Any]) -> RenderableType:
 
 def _overview(assets: list[dict[str, Any]]) -> RenderableType:
     table = Table("Asset", "Condition", "Alarms", "", box=None, header_style="dim")
-    for asset in sorted(assets, key=lambda asset: WORST_FIRST.index(asset["condition"]["state"]))[:MOST_ASSETS]:
+    for asset in worst_first(assets)[:MOST_ASSETS]:
         name, condition = asset["name"] + (" (SIMULATED)" if asset["simulated"] else ""), asset["condition"]
         table.add_row(
             _text(name), _badge(condition, False), str(len(asset["alarms"])), _text(condition["message"] or "")

@@ -1,5 +1,6 @@
 """Follows a monitor from the terminal that started it: JSON lines, a live view, or only progress and events."""
 
+import errno
 import json
 import logging
 import os
@@ -11,6 +12,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, Literal
 
+from daq.errors import HumwatchError
 from daq.net.wire import Message
 from humwatch.monitor.wording import event_line, progress_line, result_line
 from pipeline.feed import Feed
@@ -23,6 +25,8 @@ Style = Literal["json", "text", "quiet"]
 QUEUE_LENGTH = 200_000
 PROGRESS_SECONDS = 3.0
 LAST_WORD_SECONDS = 0.5
+# As `head` does. Windows calls it an invalid argument.
+READER_LEFT = (errno.EPIPE, errno.EINVAL)
 
 
 class Viewer(threading.Thread):
@@ -31,10 +35,11 @@ class Viewer(threading.Thread):
     def __init__(self, folder: Path, style: Style, stop_monitor: threading.Event) -> None:
         super().__init__(name="viewer", daemon=True)
         self.style = style
+        self.failure: Exception | None = None
         self.compared: Counter[bool] = Counter()
         self._folder, self._stop_monitor = folder, stop_monitor
         self._finishing = threading.Event()
-        self._printed: dict[tuple[str, str], tuple[str, int]] = {}
+        self._printed: dict[tuple[str, str], dict[str, Any]] = {}
         self._progress_due = time.monotonic() + PROGRESS_SECONDS
         self._screen: Any = None
 
@@ -44,15 +49,21 @@ class Viewer(threading.Thread):
         self.join()
 
     def run(self) -> None:
+        topics = ("result", "event", "stopped", EVERY_RESULT)
         try:
             with ExitStack() as stack:
-                topics = ("result", "event", "stopped", EVERY_RESULT)
-                self._follow(
-                    stack.enter_context(closing(Feed(self._folder, topics=topics, queue_length=QUEUE_LENGTH))), stack
-                )
-        except BrokenPipeError:
-            # The reader has left, as `head` does. Python would complain again when it flushes at exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                feed = stack.enter_context(closing(Feed(self._folder, topics=topics, queue_length=QUEUE_LENGTH)))
+                try:
+                    self._follow(feed, stack)
+                except OSError as error:
+                    # Python would complain again when it flushes at exit.
+                    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                    if error.errno not in READER_LEFT:
+                        self.failure = HumwatchError(f"Results could not be printed: {error.strerror}.")
+                        log.warning("%s Monitoring goes on.", self.failure)
+                        self._follow(feed, stack)
+        except Exception as error:
+            self.failure = error
         finally:
             self._stop_monitor.set()
 
@@ -93,10 +104,14 @@ class Viewer(threading.Thread):
                 log.info("%s", progress_line(fields["progress"]))
 
     def _is_new(self, fields: dict[str, Any]) -> bool:
-        """A restarted worker repeats the windows that the one before had not finished."""
-        key = fields["asset"], fields["result"]["method"]
-        session, sequence = self._printed.get(key, ("", -1))
-        if session == fields["session"] and fields["sequence"] <= sequence:
-            return False
-        self._printed[key] = fields["session"], fields["sequence"]
+        """A restarted worker, or the restarted acquisition of a replay, repeats the last few windows."""
+        result = fields["result"]
+        if last := self._printed.get(key := (fields["asset"], result["method"])):
+            if last["session"] == fields["session"]:
+                repeated = fields["sequence"] <= last["sequence"]
+            else:
+                repeated = result["run"] == last["result"]["run"] and result["window"] <= last["result"]["window"]
+            if repeated:
+                return False
+        self._printed[key] = fields
         return True

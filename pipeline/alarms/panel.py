@@ -142,7 +142,10 @@ class AlarmPanel:
 
     def _retire_unarmed(self, evidence: Evidence, time: float) -> list[Event]:
         """Nothing could ever clear the alarm of a method that is no longer armed. It goes once it has been seen."""
-        events = []
+        events: list[Event] = []
+        if any(verdict.reason == "model_damaged" for verdict in evidence.verdicts.values()):
+            # A damaged file does not say which method it was for.
+            return events
         for key, alarm in self._alarms.items():
             unarmed = key.startswith(CONDITION_PREFIX) and key.removeprefix(CONDITION_PREFIX) not in evidence.verdicts
             if unarmed and alarm.state == "acknowledged":

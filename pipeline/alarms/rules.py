@@ -66,17 +66,21 @@ def concerns_transformer(key: str) -> bool:
     return key == GROSS_LEVEL or key.startswith(CONDITION_PREFIX)
 
 
+def instrument_faults(problems: dict[str, str]) -> dict[str, str]:
+    return {name: code for name, code in problems.items() if code not in NORMAL_EVENTS}
+
+
 def findings(evidence: Evidence, healthy_levels: dict[str, float], settings: AlarmSettings) -> Iterator[Finding]:
     yield _gross_level(evidence, settings)
     for method, verdict in evidence.verdicts.items():
         yield _condition(method, verdict, evidence, healthy_levels, settings)
 
-    faults = {name: code for name, code in evidence.problems.items() if code not in NORMAL_EVENTS}
+    faults = instrument_faults(evidence.problems)
     # With no supply channel, every planned outage looks like this. So it gets hours, and not the on-delay.
     silent = not evidence.sees_supply and set(faults.values()) <= SILENCE and set(faults) == set(evidence.levels_g)
-    reading: Reading = "normal" if not faults else "invalid" if silent else "abnormal"
+    reading: Reading = "normal" if not evidence.problems else "abnormal" if faults and not silent else "invalid"
     yield Finding(BAD_SIGNAL, reading, settings.on_delay_seconds, "medium", sentence(faults) if faults else "")
-    reading = "normal" if not faults else "abnormal" if silent else "invalid"
+    reading = "normal" if not evidence.problems else "abnormal" if faults and silent else "invalid"
     message = f"There has been no hum for {settings.not_assessed_hours:g} h."
     yield Finding(NO_HUM, reading, settings.not_assessed_hours * 3600, "medium", message)
     yield _not_assessed(evidence, settings)

@@ -123,3 +123,10 @@ def duration(seconds: float) -> str:
         return f"{math.ceil(seconds)} s"
     hours, minutes = divmod(round(seconds / 60), 60)
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def cautions(rig: dict[str, Any]) -> list[str]:
+    """Said before arming. The limits may be a profile's, which nobody chose for this transformer."""
+    current = f"{rig['most_amperes']:g} A" if rig["most_amperes"] else "any current"
+    limits = f"The limits are {current} for {rig['most_seconds']:g} s, then {rig['cool_down_seconds']:g} s to cool."
+    return [f"{limits} Check that they suit this transformer.", NO_INTERLOCK, *[ATTENDED_ONLY] * rig["attended_only"]]

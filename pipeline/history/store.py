@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 from daq.errors import InputError
 from pipeline.history.schema import HISTORY_VERSION, SCHEMA, TREND_SPANS
@@ -34,14 +35,21 @@ class RecordedWindow:
     journal: list[dict[str, Any]]
 
 
+def sqlite_uri(path: Path, mode: str) -> str:
+    # SQLite refuses a host in the URI, and takes a network share as //host/share in the path.
+    address = urlsplit(path.resolve().as_uri())
+    return f"file://{f'//{address.netloc}' if address.netloc else ''}{address.path}?mode={mode}"
+
+
 class History:
-    def __init__(self, folder: Path, *, read_only: bool = False) -> None:
-        self.path, self._read_only = Path(folder) / HISTORY_FILE, read_only
+    def __init__(self, folder: Path | None, *, read_only: bool = False) -> None:
+        """With no folder, the history is kept in memory."""
+        self.path, self._read_only = Path(folder or "") / HISTORY_FILE, read_only
         if read_only and not self.path.is_file():
             raise InputError(f"{folder} holds no {HISTORY_FILE}. Give a monitor's data folder.")
         if not read_only:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-        uri = f"{self.path.resolve().as_uri()}?mode={'ro' if read_only else 'rwc'}"
+        uri = sqlite_uri(self.path, "ro" if read_only else "rwc") if folder else "file::memory:"
         with contextlib.ExitStack() as stack:
             try:
                 self.db = sqlite3.connect(uri, uri=True, timeout=10, check_same_thread=False)

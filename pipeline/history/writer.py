@@ -1,11 +1,14 @@
 """Writes the history on its own thread, so that a slow or full disk never holds up a verdict."""
 
+import contextlib
 import json
 import logging
 import queue
 import sqlite3
 import threading
-from collections.abc import Callable
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -54,7 +57,9 @@ class Record:
 
 
 class HistoryWriter:
-    def __init__(self, folder: Path, keep_days: float) -> None:
+    def __init__(self, folder: Path | None, keep_days: float) -> None:
+        # Set by the owner, where this history only stands in for one that would not open.
+        self.lasting_trouble: str | None = None
         self.trouble: str | None = None
         self._history, self._keep_seconds = History(folder), keep_days * 86400
         self.last_window = self._history.last_window()
@@ -69,7 +74,7 @@ class HistoryWriter:
         try:
             self._waiting.put_nowait(record)
         except queue.Full:
-            self.trouble = "The disk is not taking the history, and results are being dropped from it."
+            self.trouble = "The disk is not keeping up with the history, and results are being dropped from it."
             record.when_written()
 
     def close(self) -> None:
@@ -79,16 +84,24 @@ class HistoryWriter:
         self._history.close()
 
     def _drain(self) -> None:
+        """Nobody waits for a disk that is failing: what it has not taken is held here, and tried again."""
+        unwritten: deque[Record] = deque(maxlen=2 * MAX_WAITING)
+        retry_at = 0.0
         while not (self._closing.is_set() and self._waiting.empty()):
-            batch = [self._waiting.get(), *(self._waiting.get() for _ in range(self._waiting.qsize()))]
-            written = self._write(batch)
-            # Acquisition need not hold windows for a disk that is failing: the batch waits here instead.
-            for record in batch:
+            fresh = []
+            with contextlib.suppress(queue.Empty):
+                fresh.append(self._waiting.get(timeout=RETRY_SECONDS if unwritten else None))
+                fresh += [self._waiting.get() for _ in range(self._waiting.qsize())]
+            unwritten += fresh
+            if time.monotonic() >= retry_at or self._closing.is_set():
+                if self._write(unwritten):
+                    unwritten.clear()
+                else:
+                    retry_at = time.monotonic() + RETRY_SECONDS
+            for record in fresh:
                 record.when_written()
-            while not written and not self._closing.wait(RETRY_SECONDS):
-                written = self._write(batch)
 
-    def _write(self, batch: list[Record]) -> bool:
+    def _write(self, batch: Iterable[Record]) -> bool:
         last_id = self._last_id
         try:
             with self._history.db:

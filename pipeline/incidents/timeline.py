@@ -15,6 +15,7 @@ from daq.stream import Stream
 from pipeline.alarms.panel import Event
 from pipeline.history import History
 from pipeline.history.schema import TREND_SPANS
+from pipeline.history.store import sqlite_uri
 from pipeline.incidents.incident import Incident, Trigger
 
 # Times of windows differ from their sums by rounding.
@@ -147,7 +148,7 @@ def copy_history(history: History, extent: Extent, folder: Path) -> None:
     """Writes a new history in `folder`, from one moment of the live one."""
     limits = {"first": extent.first, "last": extent.last, "spans": json.dumps(TREND_SPANS)}
     with History(folder) as copy:
-        copy.db.execute("ATTACH ? AS live", (f"{history.path.resolve().as_uri()}?mode=ro",))
+        copy.db.execute("ATTACH ? AS live", (sqlite_uri(history.path, "ro"),))
         with copy.db:
             for table, condition in _SLICE.items():
                 copy.db.execute(f"INSERT INTO main.{table} SELECT * FROM live.{table} WHERE {condition}", limits)

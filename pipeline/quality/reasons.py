@@ -1,4 +1,4 @@
-"""Every `reason` code that judging can give, with what it means for a person. docs/quality.md lists the same."""
+"""Every `reason` code that the gate can give, with what it means for a person. docs/quality.md lists the same."""
 
 PROBLEMS = {
     "gap": "samples were lost",
@@ -15,12 +15,6 @@ PROBLEMS = {
     "unsteady": "a knock or a switching event disturbed this window",
 }
 ADVICE = {"loose_mount": "something knocks out of step with the mains; check that the sensor is tight"}
-VERDICTS = {
-    "learning": "the baseline is still learning, and waits for approval",
-    "baseline_misfit": "the signal's rate or channels are no longer those that the live baseline learned",
-    "outside_baseline": "the baseline never saw this operating point",
-    "unlike_training": "the window is unlike every trained class",
-}
 # These say something of the whole window, so a message names no channel.
 WINDOW_WIDE = ("gap", "de_energised", "inrush")
 

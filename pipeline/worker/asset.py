@@ -12,23 +12,22 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from daq.errors import InputError
-from daq.folder import keep_apart
 from daq.net.hub import Hub
 from daq.net.keys import Keys
 from daq.net.link import Link, Locate
 from daq.net.signals import Delivery, Parcel, read_window
 from daq.net.wire import Message, in_one_line
-from daq.stream import Stream
 from pipeline.alarms.panel import Event
 from pipeline.incidents.keeper import IncidentKeeper, IncidentPlan
 from pipeline.levels import levels_of
 from pipeline.quality.gate import inspect
 from pipeline.results import Result, result_of
 from pipeline.verdict import Verdict
+from pipeline.worker.fit import NOT_LIVE, Fit
 from pipeline.worker.job import Job
 from pipeline.worker.lanes import Lane, Task
 from pipeline.worker.logbook import Logbook
-from pipeline.worker.roster import Opinion, Roster, always
+from pipeline.worker.roster import Opinion, Roster
 
 if TYPE_CHECKING:
     from pipeline.learning.live_baseline import LiveBaseline
@@ -48,9 +47,10 @@ class AssetPlan:
     roster: Roster
     keep_days: float
     baseline: "LiveBaseline | None" = None
-    # The data folder that a replay reads.
+    # A replay: `folder` is scratch, and `recorded_folder` is the data folder that it reads, if any.
+    replaying: bool = False
     recorded_folder: Path | None = None
-    # Whether a model that does not fit ends the worker. In a fleet, or after a restart, it reads `cannot_assess`.
+    # Whether a misfit or a damaged file ends the worker. In a fleet, or after a restart, it is shown and all goes on.
     strict: bool = True
     # None keeps no incidents, as in a replay.
     incidents: IncidentPlan | None = None
@@ -84,7 +84,7 @@ class Asset:
     def __init__(self, plan: AssetPlan, hub: Hub, lane_of: Callable[[str], Lane], keys: Keys | None) -> None:
         self.plan, self._hub, self._lane_of = plan, hub, lane_of
         self.link = Link(plan.locate, ("window", "acquisition"), keys, own_address=hub.address, queue_length=16)
-        self.logbook = Logbook(plan.folder, plan.roster, plan.keep_days, self._announce)
+        self.logbook = Logbook(plan.folder, plan.roster, plan.keep_days, self._announce, strict=plan.strict)
         self.news: AcquisitionNews | None = None
         self.newest: Job | None = None
         # Each method's last real answer, and the job that it belongs to.
@@ -95,10 +95,11 @@ class Asset:
         self.jobs: deque[Job] = deque()
         self._created = time.monotonic()
         self._delivery: Delivery | None = None
-        self._checked: tuple[Stream, dict[str | None, str | None]] | None = None
+        self._fit: Fit | None = None
         self._skipping = False
-        self.incidents = IncidentKeeper(plan.incidents, self, keys, hub.call_soon) if plan.incidents else None
-        if self.incidents is not None:
+        self.incidents = None
+        if plan.incidents is not None and self.logbook.writer.lasting_trouble is None:
+            self.incidents = IncidentKeeper(plan.incidents, self, keys, hub.call_soon)
             self.incidents.resume()
 
     @property
@@ -110,9 +111,19 @@ class Asset:
         return time.monotonic() - (self.newest.arrived if self.newest else self._created)
 
     @property
+    def delay_seconds(self) -> float:
+        """How long live windows are held up on their way here, as by a congested network."""
+        return self.link.round_trip_seconds if self.newest and self.newest.delivery.live else 0.0
+
+    @property
+    def refusal(self) -> str | None:
+        return self._fit.refusal if self._fit else None
+
+    @property
     def resting(self) -> bool:
         """No window is due: the source is paused or has ended."""
-        return self.link.connected and self.news is not None and self.news.state in ("paused", "ended")
+        at_rest = self.news is not None and self.news.state in ("paused", "ended")
+        return at_rest and self.link.connected and not self.refusal
 
     def now(self) -> float:
         """The data's clock. For a live source it runs on between windows, and after the last."""
@@ -131,11 +142,13 @@ class Asset:
                 continue
             if parcel is not None:
                 self._admit(parcel)
+            elif self.news and self.news.playback and self.plan.strict and not (self.plan.replaying or self.newest):
+                raise InputError(NOT_LIVE)
 
     def tick(self) -> None:
         """Whatever happens without a window: silence, the end of a shelving, and trouble with the disk."""
         news, now = self.news, self.now()
-        if self.plan.recorded_folder is not None or (news is not None and news.playback is not None):
+        if self.plan.replaying:
             return
         period = self.newest.window.stream.window_seconds if self.newest else 1.0
         if self.silent_seconds > max(self.logbook.alarms.settings.no_data_seconds, 3 * period) and not self.jobs:
@@ -148,7 +161,7 @@ class Asset:
         recording = self.news.recording if self.news else None
         if recording is not None and recording.state != "recording":
             return recording.message or recording.state
-        return self.logbook.writer.trouble
+        return self.logbook.writer.lasting_trouble or self.logbook.writer.trouble
 
     def close(self) -> None:
         self.logbook.writer.close()
@@ -158,6 +171,14 @@ class Asset:
 
     def _admit(self, parcel: Parcel) -> None:
         window, delivery, earlier = parcel.window, parcel.delivery, self._delivery
+        if self._fit is None or self._fit.stream != window.stream:
+            self._fit = Fit(window.stream, None if self.plan.replaying else self.plan.folder)
+        if self.plan.strict and self.newest is None:
+            misfits = map(self._fit.misfit, self.plan.roster.brief(window).opinions)
+            if problem := self._fit.refusal or next(filter(None, misfits), None):
+                raise InputError(problem)
+        if self._fit.refusal:
+            return
         same_session = earlier is not None and earlier.session == delivery.session
         if earlier and same_session and delivery.sequence <= earlier.sequence:
             # Sent again after a reconnection, so our word that it is finished may have been lost.
@@ -172,9 +193,12 @@ class Asset:
             return
 
         briefing = self.plan.roster.brief(window)
-        briefing = replace(briefing, opinions=self._that_fit(briefing.opinions, window.stream))
+        briefing = replace(briefing, opinions=tuple(map(self._fit.fitted, briefing.opinions)))
         job = Job(window, delivery, briefing, inspect(window), levels_of(window))
-        job.notices = self._losses(job, delivery.sequence - earlier.sequence - 1 if earlier and same_session else 0)
+        undelivered = delivery.sequence - earlier.sequence - 1 if earlier and same_session else 0
+        if self.newest is None and last and last[1] == window.stream.run_id:
+            undelivered = window.index - last[2] - 1
+        job.notices = self._losses(job, undelivered)
         self.newest = job
         self.jobs.append(job)
         self._start_next(job)
@@ -190,32 +214,6 @@ class Asset:
         if before not in ("", window.stream.run_id) and not job.delivery.after_seek:
             texts.append("Acquisition started again, and the time before that was not measured.")
         return [{"time": window.time, "kind": "gap", "message": text} for text in texts]
-
-    def _that_fit(self, opinions: tuple[Opinion, ...], stream: Stream) -> tuple[Opinion, ...]:
-        if self._checked is None or self._checked[0] != stream:
-            self._checked = stream, {}
-        misfits = self._checked[1]
-        for opinion in opinions:
-            if opinion.model_id not in misfits:
-                misfits[opinion.model_id] = self._misfit(opinion, stream)
-        return tuple(
-            replace(opinion, judge=_refusing(misfit)) if (misfit := misfits[opinion.model_id]) else opinion
-            for opinion in opinions
-        )
-
-    def _misfit(self, opinion: Opinion, stream: Stream) -> str | None:
-        try:
-            if stream.source != "replay":
-                keep_apart(self.plan.folder, stream.simulated)
-            if opinion.model is not None:
-                opinion.model.check_fits(stream)
-        except InputError as error:
-            if self.plan.strict and self.newest is None:
-                raise
-            return str(error)
-        except OSError:
-            pass  # A full disk has its own alarm.
-        return None
 
     def _start_next(self, job: Job) -> None:
         waiting = [opinion for opinion in job.briefing.opinions if opinion.method not in job.started]
@@ -265,10 +263,6 @@ class Asset:
     def _announce(self, event: Event) -> None:
         self.changed = True
         self._hub.publish(Message("event", {"asset": self.plan.name, "event": event}))
-
-
-def _refusing(misfit: str) -> Callable[..., Verdict]:
-    return always(Verdict("cannot_assess", reason="model_mismatch", message=misfit))
 
 
 def _compare(result: Result, recorded: dict[str, Result]) -> dict[str, Any] | None:

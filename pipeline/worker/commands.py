@@ -134,8 +134,6 @@ class Commands:
         self._hub.call_soon(lambda: asset.logbook.notice(event))
 
     def _asset(self, name: str | None) -> Asset:
-        if not self._assets:
-            raise InputError("The worker is still starting. Try again in a moment.")
         if name is None and len(self._assets) == 1:
             return next(iter(self._assets.values()))
         if name is None or name not in self._assets:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from pipeline.alarms.rules import NORMAL_EVENTS
+from pipeline.alarms.rules import instrument_faults
 from pipeline.judge import refusal
 from pipeline.quality.reasons import sentence
 from pipeline.verdict import WORST_FIRST, Verdict
@@ -38,7 +38,7 @@ def instrument_status(
 ) -> dict[str, Any]:
     """The worst status, with every finding, so that a simulation's `function_check` hides none of the lesser ones."""
     findings: list[tuple[InstrumentStatus, str | None]] = [("failure", signal_trouble)]
-    faults = {name: code for name, code in problems.items() if code not in NORMAL_EVENTS}
+    faults = instrument_faults(problems)
     failed = {name: code for name, code in faults.items() if code not in BEYOND_RANGE}
     beyond = {name: code for name, code in faults.items() if code in BEYOND_RANGE}
     findings.append(("failure", sentence(failed) if failed else None))

@@ -18,9 +18,18 @@ log = logging.getLogger(__name__)
 
 
 class Logbook:
-    def __init__(self, folder: Path, roster: Roster, keep_days: float, announce: Callable[[Event], None]) -> None:
+    def __init__(
+        self, folder: Path, roster: Roster, keep_days: float, announce: Callable[[Event], None], *, strict: bool
+    ) -> None:
         self._folder, self._roster, self._announce = folder, roster, announce
-        self.writer = HistoryWriter(folder, keep_days)
+        try:
+            self.writer = HistoryWriter(folder, keep_days)
+        except InputError as error:
+            if strict:
+                raise
+            log.warning("%s Monitoring goes on, and keeps no history.", error)
+            self.writer = HistoryWriter(None, keep_days=0)
+            self.writer.lasting_trouble = str(error)
         self.alarms = AlarmPanel(roster.brief(None).alarm_settings, self.writer.alarm_state)
         self._saved_state = self.alarms.snapshot()
         self._setup: dict[str, Any] | None = None

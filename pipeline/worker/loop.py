@@ -1,5 +1,6 @@
 """The worker's loop. It answers consoles from its first moment, while the models load or train."""
 
+import math
 import sys
 import threading
 import time
@@ -26,6 +27,7 @@ QUICKEST_STATUS_SECONDS = 0.02
 HOUSEKEEPING_SECONDS = 0.04
 STUCK_LANE_SECONDS = 120.0
 FINISH_SECONDS = 2.0
+VIEWER_WAIT_SECONDS = 3.0
 
 
 class Worker:
@@ -43,6 +45,7 @@ class Worker:
     ) -> None:
         self._prepare, self._hub, self._lifeline, self._keys = prepare, hub, lifeline, keys
         self._await_viewer, self._listeners = await_viewer, listeners
+        self._ready_at = math.inf
         self._assets: dict[str, Asset] = {}
         self._lanes: dict[str, Lane] = {}
         self._plans: Sequence[AssetPlan] | None = None
@@ -57,7 +60,7 @@ class Worker:
         threading.Thread(target=self._get_ready, name="prepare", daemon=True).start()
         try:
             while not self._lifeline.stop.is_set():
-                if self._plans and not self._assets and (self._hub.wants(EVERY_RESULT) or not self._await_viewer):
+                if self._plans and not self._assets and self._may_start():
                     self._watch(self._plans)
                 self._turn()
             deadline = time.monotonic() + FINISH_SECONDS
@@ -81,6 +84,13 @@ class Worker:
             assets = [asset_status(asset) for asset in self._assets.values()]
         return {"address": self._hub.address, "progress": self._progress, "assets": assets}
 
+    def _may_start(self) -> bool:
+        """A viewer whose output is blocked says no hello, and must not keep the transformer unwatched."""
+        self._ready_at = min(self._ready_at, time.monotonic())
+        overdue = time.monotonic() - self._ready_at > VIEWER_WAIT_SECONDS
+        replaying = any(plan.replaying for plan in self._plans or ())
+        return not self._await_viewer or self._hub.wants(EVERY_RESULT) or (overdue and not replaying)
+
     def _get_ready(self) -> None:
         def report(stage: str, done: int, total: int) -> None:
             self._progress = {"stage": stage, "done": done, "total": total}
@@ -99,6 +109,7 @@ class Worker:
             self._assets[plan.name] = Asset(plan, self._hub, self._lane, self._keys)
         Commands(self._assets, self._hub)
         self._progress = None
+        self._publish_status()
 
     def _lane(self, method: str) -> Lane:
         if method not in self._lanes:

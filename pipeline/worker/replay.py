@@ -67,9 +67,6 @@ class ReplayRoster:
             return None
         return self._history.alarm_state(before_window=briefing.recorded.id)
 
-    def close(self) -> None:
-        self._history.close()
-
     def _opinion(self, method: str, model_id: str | None, armed: bool, recorded: Result | None) -> Opinion:
         model = self._models.get(model_id)
         if recorded is None or recorded["reason"] in NOT_FROM_THE_SIGNAL:

@@ -67,6 +67,10 @@ def always(verdict: Verdict) -> Callable[[Window, Quality], Verdict]:
     return lambda window, quality: verdict
 
 
+def _damaged(name: str, why: str) -> Opinion:
+    return Opinion(name, None, True, always(Verdict("cannot_assess", None, "model_damaged", why)))
+
+
 def _while_learning(baseline: "LiveBaseline", window: Window, quality: Quality) -> Verdict:
     """An approval counts from the next window, so that each result names the model that gave it."""
     from pipeline.learning.live_baseline import LEARNING
@@ -120,14 +124,17 @@ class LiveRoster:
                 )
         opinions = opinions_of(models, armed) if models or not (baseline or damaged) else ()
         for name, why in (damaged or {}).items():
-            opinions += (Opinion(name, None, True, always(Verdict("cannot_assess", None, "model_damaged", why))),)
+            opinions += (_damaged(name, why),)
         self._fixed = Briefing(opinions, alarm_settings)
         self._baseline, self._baseline_armed = baseline, armed is None or BASELINE in armed
 
     def brief(self, window: Window | None) -> Briefing:
         if self._baseline is None:
             return self._fixed
-        model = self._baseline.model
+        try:
+            model = self._baseline.model
+        except InputError as error:
+            return replace(self._fixed, opinions=(*self._fixed.opinions, _damaged(BASELINE, str(error))))
         judging = partial(_while_learning, self._baseline) if model is None else partial(judge, model)
         learnt = Opinion(BASELINE, model, self._baseline_armed, judging)
         return replace(self._fixed, opinions=(*self._fixed.opinions, learnt))

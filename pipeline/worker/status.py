@@ -1,7 +1,7 @@
 """An asset's status: everything that a console or a plant output shows, already decided."""
 
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from pipeline.alarms.rules import over_gross_level
@@ -19,13 +19,14 @@ WAITING = Verdict("cannot_assess", reason="no_data", message="Waiting for the fi
 def asset_status(asset: Asset) -> dict[str, Any]:
     job, news = asset.newest, asset.news
     briefing = job.briefing if job else asset.plan.roster.brief(None)
-    patience = _patience(asset)
+    patience = _patience(asset) - asset.delay_seconds
     stale = asset.silent_seconds > patience
     methods = [_method_status(asset, opinion, patience) for opinion in briefing.opinions]
     problems = dict(job.quality.problems) if job and not stale else {}
     advice = job.quality.advice if job and not stale else {}
     if stale or job is None:
         condition = NO_DATA if stale else WAITING
+        condition = replace(condition, message=asset.refusal or condition.message)
     else:
         armed = [_current_verdict(method) for method in methods if method["armed"]]
         condition = headline(armed, problems, over_gross_level(job.levels_g, briefing.alarm_settings))
@@ -35,7 +36,7 @@ def asset_status(asset: Asset) -> dict[str, Any]:
     simulated = stream is not None and stream.simulated
     device_trouble = news.message if news and asset.link.connected else None
     instrument = instrument_status(
-        signal_trouble=device_trouble or (NO_DATA.message if stale else None),
+        signal_trouble=asset.refusal or device_trouble or (NO_DATA.message if stale else None),
         problems=problems,
         testing="This is a replay." if replayed else "The signal is simulated." if simulated else None,
         reasons=[method["result"]["reason"] for method in methods if method["result"]],
@@ -52,7 +53,7 @@ def asset_status(asset: Asset) -> dict[str, Any]:
         "simulated": simulated,
         "window": job and job.window.index,
         "time": asset.now(),
-        "age_seconds": job and asset.silent_seconds,
+        "age_seconds": job and asset.silent_seconds + asset.delay_seconds,
         "stale": stale,
         "axes": [stream.channels[row].name for row in stream.rows("vibration")] if stream else [],
         "levels": job.levels if job else {},

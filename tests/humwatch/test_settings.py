@@ -1,9 +1,12 @@
+import contextlib
 import os
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from daq.errors import InputError
-from humwatch.settings import load_fleet, load_settings
+from humwatch.settings import Settings, load_fleet, load_settings
 
 SITE = 'profile = "Power"\n[acquisition]\nmains_hz = 60\n[monitor]\nname = "Süd"\nmodels = ["m/a.model"]\n'
 
@@ -43,6 +46,24 @@ def test_each_asset_of_a_fleet_gets_a_folder_of_its_own(tmp_path, second, words)
     saved(tmp_path, "".join(assets))
     with pytest.raises(InputError, match=words):
         load_fleet(tmp_path / "site.toml")
+
+
+def test_a_password_is_not_repeated_in_a_message(tmp_path):
+    with pytest.raises(InputError, match=r"outputs\.mqtt") as refusal:
+        load_settings(saved(tmp_path, SITE + '[outputs]\nmqtt = "mqtts://me:secret@broker"'))
+    assert "secret" not in str(refusal.value)
+
+
+KEYS = ["profile", *Settings.model_fields, "acquisition.mains_hz", "acquisition.channels", "monitor.models"]
+VALUES = ["1", "-1", "inf", '"x"', '"bench"', "true", "[]", "[1]", '["~nobody/x"]', "{}", "[{}]", "2027-01-01"]
+
+
+@settings(max_examples=200)
+@given(st.dictionaries(st.sampled_from(KEYS), st.sampled_from(VALUES), max_size=2))
+def test_any_value_under_any_key_gives_settings_or_a_refusal(tmp_path_factory, changes):
+    text = "".join(f"{key} = {value}\n" for key, value in ({"profile": '"bench"'} | changes).items())
+    with contextlib.suppress(InputError):
+        assert load_settings(saved(tmp_path_factory.getbasetemp(), text)).acquisition.rate_hz == 6000
 
 
 def test_a_name_that_the_terminal_cannot_spell_is_escaped(cli, tmp_path):

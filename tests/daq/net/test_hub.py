@@ -1,5 +1,6 @@
 import os
 import threading
+import time
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 
@@ -73,6 +74,18 @@ def test_rubbish_and_oversized_messages_stop_nothing(eventually):
         eventually(lambda: hub.refusals.count == 3)
         rogue.send(bytes(MAX_HEADER_BYTES + 1))
         assert link.ask("add", a=1, b=1).fields == {"sum": 2}
+
+
+def test_a_link_knows_how_long_its_messages_are_held_up(eventually):
+    with closing(Hub()) as hub, link_to(hub) as link:
+        eventually(lambda: link.receive(0.01) or hub.serve(0.01) or link.connected)
+        eventually(lambda: link.needs_attention)
+        link.receive()
+        time.sleep(0.3)
+        hub.serve(1)
+        link.socket.poll()
+        link.receive()
+        assert link.round_trip_seconds >= 0.3
 
 
 def test_zeromq_heartbeats_stay_off_since_they_abort_a_process_whose_queue_is_full():

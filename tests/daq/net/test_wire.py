@@ -60,5 +60,5 @@ def test_any_changed_header_gives_a_consistent_window_or_a_refusal(path, value):
         window = read_window(message).window
         assert window.data.shape[0] == len(window.stream.channels)
         assert window.lost_samples or window.data.shape[1] == window.stream.window_samples
-        assert 0 <= window.time < 2e11
+        assert abs(window.time) < 1e11
         assert read_chunk(message).stream == window.stream

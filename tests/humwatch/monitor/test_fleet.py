@@ -35,6 +35,9 @@ def test_one_worker_watches_several_hosts_behind_keys(start, cli, bench_models, 
     }
     addresses = {name: host.until(lambda h=host: find(h.folder, "acquisition")).address for name, host in hosts.items()}
     (tmp_path / "fleet.toml").write_text(FLEET.format(model=bench_models["spectral"], **addresses))
+    damaged = tmp_path / "data" / "assets" / "flood" / "history.sqlite"
+    damaged.parent.mkdir(parents=True)
+    damaged.write_bytes(b"damaged" * 99)
     worker = start("worker", "--fleet", tmp_path / "fleet.toml", "--json")
 
     def of(name):
@@ -46,6 +49,8 @@ def test_one_worker_watches_several_hosts_behind_keys(start, cli, bench_models, 
     worker.until(lambda: len(of("steady")) >= 3 and of("misfit") and len(of("flood")) > 10)
     assert [(result["window"], result["state"]) for result in of("steady")[:3]] == [(n, "healthy") for n in range(3)]
     assert of("misfit")[0]["reason"] == "model_mismatch"
+    worker.until(lambda: "recording" in alarms().get("flood", ()))
+    assert damaged.read_bytes() == b"damaged" * 99
 
     for host in hosts.values():
         assert host.stop() == 0

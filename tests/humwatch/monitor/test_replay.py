@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from daq.net.endpoints import find
 from pipeline.history import History
 
 REPLAY = ("--headless", "--json", "--speed", "max")
@@ -162,7 +163,10 @@ def test_a_headless_replay_is_steered_from_the_command_line(command, cli, eventu
     )
     with subprocess.Popen([command, *map(str, slowly)], stdout=subprocess.PIPE, text=True) as replay:
         eventually((control[1] / "endpoints" / "worker.json").exists)
+        address = eventually(lambda: find(control[1], "acquisition")).address
+        site = ("--data", tmp_path / "site")
         assert "Give one of" in cli("playback", "rewind", *control, status=2).stderr
+        assert "must not reach a live history" in cli("worker", "--connect", address, *site, status=2).stderr
         cli("playback", "seek", 17.5, *control)
         cli("playback", "speed", "max", *control)
         assert sorted(json.loads(line)["window"] for line in replay.stdout) == [17, 17, 18, 18, 19, 19]

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -150,3 +151,12 @@ def test_a_model_damaged_while_running_stops_nothing_and_nothing_reads_healthy(s
     assert asset["condition"]["state"] != "healthy"
     assert [result["model"] for result in monitor.results if result["method"] == "spectral"][-1]
     assert "fragile.model" in cli(*arguments, "--data", monitor.folder, status=2).stderr
+
+
+def test_output_that_cannot_be_written_is_an_error_and_the_recording_goes_on(command, tmp_path):
+    with Path("/dev/full").open("w") as full:
+        arguments = [command, *SIM, "--speed", "max", "--seconds", "30", "--data", tmp_path]
+        done = subprocess.run(arguments, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+    with History(tmp_path, read_only=True) as history:
+        assert len(list(history.results())) == 60

@@ -93,6 +93,17 @@ def test_silence_is_a_bad_signal_only_where_a_supply_channel_rules_out_an_outage
     assert Operator(sees_supply=False).watch("?" * 5).states == {"bad_signal": "unacknowledged"}
 
 
+def test_switching_off_does_not_clear_a_bad_signal():
+    assert Operator().watch("q" * 5 + "o" * 50).states == {"bad_signal": "unacknowledged"}
+
+
+@pytest.mark.parametrize(("reason", "stands"), [("model_damaged", True), (None, False)])
+def test_an_alarm_goes_with_its_method_unless_the_model_is_only_damaged(reason, stands):
+    panel = Operator().watch("FFFFF").do("acknowledge", alarm=KEY).panel
+    panel.observe(Evidence(5, 1, {"x": 0.1}, {}, {"other": Verdict("cannot_assess", reason=reason, message="")}))
+    assert panel.is_active(KEY) == stands
+
+
 def test_missing_data_raises_its_own_alarm_once():
     operator = Operator().watch("FFFFF")
     tick = {"action": "tick", "time": 20, "silent_since": 5}

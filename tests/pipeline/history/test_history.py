@@ -79,8 +79,10 @@ def test_a_full_disk_is_reported_and_what_waited_is_written_later(tmp_path, even
         for number in range(200):
             writer.add(record(number, when_written=lambda: written.append(1)))
         assert "disk is full" in eventually(lambda: writer.trouble)
+        writer.add(Record(when_written=lambda: written.append(1)))
+        eventually(lambda: len(written) == 201)
         db.execute("PRAGMA max_page_count = 100000")
-        eventually(lambda: writer.trouble is None and len(written) == 200)
+        eventually(lambda: writer.trouble is None)
     with History(tmp_path, read_only=True) as history:
         assert len(list(history.results())) == 200
 

@@ -1,4 +1,8 @@
+import contextlib
+
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from daq.errors import InputError
 from pipeline.learning.manifest import Entry, read_manifest
@@ -15,6 +19,15 @@ def read(tmp_path):
         return read_manifest(tmp_path / "manifest.csv")
 
     return read_text
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=200)
+@given(st.lists(st.sampled_from(["a.csv", "day/b.csv", "5", "x", ",", ",", ";", '"', "\n", "\r", "\0", " ", "#"])))
+def test_any_rows_give_real_files_or_a_refusal(read, pieces):
+    with contextlib.suppress(InputError):
+        entries = read("path,label,run\n" + "".join(pieces))
+        assert entries
+        assert all(entry.path.exists() and entry.label and entry.run for entry in entries)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from daq.files.source import read_windows
 from daq.windowing import WindowCutter
 from humwatch.settings import load_settings
 from pipeline.quality.gate import Quality, inspect
-from pipeline.quality.reasons import ADVICE, PROBLEMS, VERDICTS
+from pipeline.quality.reasons import ADVICE, PROBLEMS
 from sim.source import SimulatorSource
 
 SECONDS = np.arange(6000) / 6000
@@ -148,4 +148,5 @@ def test_measured_recordings_pass(public_data, path, options):
 
 def test_every_reason_is_documented():
     page = (Path(__file__).parents[3] / "docs" / "quality.md").read_text(encoding="utf-8")
-    assert [code for code in PROBLEMS | ADVICE | VERDICTS if f"| `{code}` |" not in page] == []
+    verdicts = ("learning", "baseline_misfit", "outside_baseline", "unlike_training")
+    assert [code for code in (*PROBLEMS, *ADVICE, *verdicts) if f"| `{code}` |" not in page] == []
