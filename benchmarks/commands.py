@@ -31,13 +31,18 @@ def calls(folder: Path, scale: int) -> Iterator[tuple[str, list[object]]]:
     yield "`incident list`", ["incident", "list", "--data", data]
 
 
+def cost(seconds: float, megabytes: float) -> str:
+    """Memory is sampled only after the first second."""
+    return f"{seconds:.1f} s, {megabytes:.0f} MB" if megabytes else f"{seconds:.1f} s"
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["HUMWATCH_HOME"] = scratch
 
         def rows() -> Iterator[list[str]]:
             for (name, usual), (_, tenfold) in zip(*(calls(Path(scratch, f"{n}x"), n) for n in (1, 10)), strict=True):
-                yield [name, *("{:.1f} s, {:.0f} MB".format(*run(COMMAND, *each)) for each in (usual, tenfold))]
+                yield [name, *(cost(*run(COMMAND, *each)) for each in (usual, tenfold))]
 
         print_table(("Command", "Usual", "Tenfold"), rows())
 
