@@ -75,12 +75,13 @@ def disturb(data: Path, tally: Tally, running: subprocess.Popen[str], dice: rand
 
 
 def footprints(data: Path, running: subprocess.Popen[str]) -> dict[str, tuple[int, int]]:
-    """Resident memory and open files, each the median of a few looks, since files come and go."""
+    """Private memory, which the system cannot reclaim to hide a leak, and open files. Medians, as files come and go."""
     processes = {role: process_of(data, role) for role in ROLES} | {"supervisor": psutil.Process(running.pid)}
     looks = defaultdict(list)
     for _ in range(5):
         for role, process in processes.items():
-            looks[role].append((process.memory_info().rss, process.num_fds()))
+            memory = process.memory_full_info()
+            looks[role].append((memory.rss - memory.shared + memory.swap, process.num_fds()))
         time.sleep(0.02)
     return {role: tuple(np.median(seen, axis=0).astype(int)) for role, seen in looks.items()}
 
@@ -103,8 +104,10 @@ def audit(data: Path, tally: Tally) -> dict[str, int]:
         for result in history.results():
             stored[result["run"], result["method"]].append(result["window"])
     for (run_id, method), windows in tally.printed.items():
-        in_order = all(each == list(range(len(each))) for each in (windows, stored[run_id, method]))
-        faults["results"] += not in_order
+        for where, numbers in (("printed", windows), ("stored", stored[run_id, method])):
+            if wrong := [place for place, number in enumerate(numbers) if number != place]:
+                faults["results"] += 1
+                print(f"{method}, run {run_id}: {where} window {numbers[wrong[0]]} in place {wrong[0]}.")
         tail = max((windows[-1] + 1) * size - ends.get(run_id, 0), 0)
         worst_tail = max(worst_tail, tail)
         faults["unreported"] += 0 if run_id in cut else tail

@@ -107,7 +107,7 @@ class Viewer(threading.Thread):
         """A restarted worker, or the restarted acquisition of a replay, repeats the last few windows."""
         result = fields["result"]
         if last := self._printed.get(key := (fields["asset"], result["method"])):
-            if last["session"] == fields["session"]:
+            if fields["session"] is not None and last["session"] == fields["session"]:
                 repeated = fields["sequence"] <= last["sequence"]
             else:
                 repeated = result["run"] == last["result"]["run"] and result["window"] <= last["result"]["window"]

@@ -1,6 +1,7 @@
 """Builds the worker process from a plan."""
 
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -43,4 +44,4 @@ def _prepare(plan: Plan, report: Report) -> "list[AssetPlan]":
     # Imported here, on the preparing thread, so that the worker answers consoles meanwhile.
     from humwatch.monitor.assets import assets_of
 
-    return assets_of(plan, report)
+    return [replace(asset, restarted=plan.restarted) for asset in assets_of(plan, report)]

@@ -119,6 +119,12 @@ class History:
         row: tuple[int, str, int] | None = self.db.execute(query + " LIMIT 1").fetchone()
         return row
 
+    def last_results(self, windows: int) -> list[Result]:
+        """Those of the last few windows of the last run."""
+        last_id, run, _ = self.last_window() or (0, "", 0)
+        where = "WHERE windows.id > ? AND runs.run = ? ORDER BY windows.id"
+        return list(map(_result, self.db.execute(_RESULTS + where, (last_id - windows, run))))
+
     def setups(self) -> list[dict[str, Any]]:
         return [json.loads(setup) for (setup,) in self.db.execute("SELECT setup FROM setups ORDER BY id")]
 

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 MAX_WAITING = 3600
 RETRY_SECONDS = 2.0
+LAST_WINDOWS = 32
 PRUNE_EVERY_WINDOWS = 500
 TABLES = ("windows", "results", "events", "journal", "alarm_states", "trends")
 
@@ -63,6 +64,7 @@ class HistoryWriter:
         self.trouble: str | None = None
         self._history, self._keep_seconds = History(folder), keep_days * 86400
         self.last_window = self._history.last_window()
+        self.last_results = self._history.last_results(LAST_WINDOWS)
         self.alarm_state = self._history.alarm_state()
         self._last_id = self.last_window[0] if self.last_window else 0
         self._waiting: queue.Queue[Record] = queue.Queue(MAX_WAITING)

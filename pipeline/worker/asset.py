@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 
 # These take every core, so they start once the quick methods have answered.
 SLOW_METHODS = frozenset({"ceemdan-dpc"})
+# The others take a few milliseconds each. On threads of their own they would mostly queue for the interpreter.
+QUICK_LANE = "quick"
 # Beyond this many unfinished windows the socket is left unread, which bounds what a flood can hold.
 MAX_JOBS = 128
 COMPARED = ("state", "label", "reason")
@@ -52,6 +54,8 @@ class AssetPlan:
     recorded_folder: Path | None = None
     # Whether a misfit or a damaged file ends the worker. In a fleet, or after a restart, it is shown and all goes on.
     strict: bool = True
+    # This worker takes over from one that died.
+    restarted: bool = False
     # None keeps no incidents, as in a replay.
     incidents: IncidentPlan | None = None
 
@@ -85,6 +89,7 @@ class Asset:
         self.plan, self._hub, self._lane_of = plan, hub, lane_of
         self.link = Link(plan.locate, ("window", "acquisition"), keys, own_address=hub.address, queue_length=16)
         self.logbook = Logbook(plan.folder, plan.roster, plan.keep_days, self._announce, strict=plan.strict)
+        self.shown_folder = str((plan.recorded_folder or plan.folder).resolve())
         self.news: AcquisitionNews | None = None
         self.newest: Job | None = None
         # Each method's last real answer, and the job that it belongs to.
@@ -187,6 +192,8 @@ class Asset:
             return
         self._delivery = delivery
         last = self.logbook.writer.last_window
+        if earlier is None and self.plan.restarted and last and last[1] == window.stream.run_id:
+            self._repeat_last_results()
         if self.newest is None and last and last[1] == window.stream.run_id and window.index <= last[2]:
             # The worker before this one had written it, and died before saying so.
             self._tell_finished(delivery)
@@ -202,6 +209,11 @@ class Asset:
         self.newest = job
         self.jobs.append(job)
         self._start_next(job)
+
+    def _repeat_last_results(self) -> None:
+        """A killed worker may have stored results that never left its socket. Viewers drop those they have seen."""
+        for result in self.logbook.writer.last_results:
+            self._hub.publish(Message("result", {"asset": self.plan.name, "result": result, "session": None}))
 
     def _losses(self, job: Job, undelivered: int) -> list[Event]:
         window, texts = job.window, []
@@ -224,7 +236,8 @@ class Asset:
         for opinion in quick or waiting:
             job.started.add(opinion.method)
             work, done = partial(opinion.judge, job.window, job.quality), partial(self._hand_back, job, opinion)
-            self._lane_of(opinion.method).submit(self.plan.name, Task(work, done, skip_after))
+            lane = self._lane_of(opinion.method if opinion.method in SLOW_METHODS else QUICK_LANE)
+            lane.submit((self.plan.name, opinion.method), Task(work, done, skip_after))
 
     def _hand_back(self, job: Job, opinion: Opinion, verdict: Verdict) -> None:
         self._hub.call_soon(partial(self._answer, job, opinion, verdict))

@@ -1,10 +1,10 @@
-"""One thread per method, so that a slow method never holds up a fast one."""
+"""A thread that runs methods. A slow method has a lane of its own, and so never holds up a fast one."""
 
 import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from pipeline.results import SKIPPED
@@ -22,20 +22,19 @@ class Task:
 
 
 class Lane:
-    """Takes the assets in turn, so that a flooding one cannot starve the others."""
+    """Takes its queues, one for each asset and method, in turn. So a flooding asset cannot starve the others."""
 
-    def __init__(self, method: str) -> None:
+    def __init__(self, name: str) -> None:
         self.busy_since: float | None = None
-        self._method = method
-        self._queues: dict[str, deque[Task]] = {}
+        self._queues: dict[Hashable, deque[Task]] = {}
         self._changed = threading.Condition()
         self._closed = False
-        self._thread = threading.Thread(target=self._run, name=method, daemon=True)
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
         self._thread.start()
 
-    def submit(self, asset: str, task: Task) -> None:
+    def submit(self, queue: Hashable, task: Task) -> None:
         with self._changed:
-            self._queues.setdefault(asset, deque()).append(task)
+            self._queues.setdefault(queue, deque()).append(task)
             self._changed.notify()
 
     def close(self) -> None:
@@ -53,7 +52,7 @@ class Lane:
                 verdict = tasks[-1].work()
             except Exception as error:
                 # One window that breaks a method must not end the watch, or come back after every restart.
-                log.exception("%s failed on a window.", self._method)
+                log.exception("A method failed on a window.")
                 verdict = Verdict("cannot_assess", reason="error", message=f"The method failed: {error}")
             self.busy_since = None
             tasks[-1].done(verdict)
@@ -64,11 +63,11 @@ class Lane:
             self._changed.wait_for(lambda: self._queues or self._closed)
             if self._closed:
                 return []
-            asset = next(iter(self._queues))
-            waiting = self._queues.pop(asset)
+            queue = next(iter(self._queues))
+            waiting = self._queues.pop(queue)
             if time.monotonic() > waiting[0].skip_after:
                 return list(waiting)
             task = waiting.popleft()
             if waiting:
-                self._queues[asset] = waiting
+                self._queues[queue] = waiting
             return [task]

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 
 from daq.files.source import FileSource
 from daq.source import chunks_of
+from pipeline.feed import Feed
 from pipeline.history import History
 
 SIM = ("run", "bench", "--source", "sim", "--headless", "--json")
@@ -81,6 +83,21 @@ def test_a_killed_or_hung_process_is_replaced_and_nothing_is_lost_or_doubled(sta
     counts = np.hstack([c.data[1] for c in chunks_of(FileSource(monitor.folder)) if c.stream.run_id == first_run])
     np.testing.assert_array_equal(counts, np.arange(len(counts)))
     assert len(counts) >= 6000 * (len(windows) - 1)
+
+
+def test_a_restarted_worker_sends_again_what_the_last_one_stored(start):
+    monitor, repeated = start(*SIM, "--speed", "20"), []
+    monitor.more_results(40)
+    with closing(Feed(monitor.folder, topics=["result"])) as feed:
+        monitor.child("worker").kill()
+
+        def heard_again():
+            repeated.extend(m.fields["result"] for m in feed.poll() if m.fields.get("session", "") is None)
+            return repeated
+
+        monitor.until(heard_again)
+    monitor.more_results(10)
+    assert all(monitor.results.count(result) == 1 for result in repeated)
 
 
 def test_a_worker_alone_stops_though_it_is_stuck_and_acquisition_runs_on(start):
