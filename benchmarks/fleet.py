@@ -70,12 +70,12 @@ def watch(quick: int, full: int, models: dict[str, Path], signals: list[list[Win
             share, memory = core_share(worker, seconds - 3), worker.memory_info().rss
             wait_for(lambda: len(results) >= expected, running)
     skipped = sum(result["reason"] == "skipped" for result in results)
-    slow = np.percentile([result["latency_ms"] for result in results], 99)
+    median, slow = np.percentile([result["latency_ms"] for result in results], [50, 99])
     assets = f"{quick + full}, {full} of them with `ceemdan-dpc`"
     return (
         assets,
         f"{skipped} of {expected:,}",
-        f"{slow:.0f} ms",
+        f"{median:.0f} ms, {slow:.0f} ms",
         f"{share:.2f}",
         f"{memory / 1e6:.0f} MB",
         met(not skipped),
@@ -95,7 +95,7 @@ def main() -> None:
             for quick, full in FLEETS:
                 yield watch(quick, full, models, signals, seconds)
 
-    print_table(("Assets", "Results skipped", "Latency, 99th percentile", "Cores", "Memory", ""), rows())
+    print_table(("Assets", "Results skipped", "Latency: median, 99th percentile", "Cores", "Memory", ""), rows())
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from pydantic import Field
@@ -20,6 +21,8 @@ from pipeline.model_binding import channel_misfit, selected_rows, timing_misfit
 
 # What `explain` passes on from the learned arrays, where the method has them.
 DRAWN = ("training_points", "training_classes", "training_clusters", "rho", "delta", "center_indices", "variance_kept")
+# `spectral` and `baseline` start from the same fingerprint, which is taken once for a window and dies with it.
+_FINGERPRINTS: WeakKeyDictionary[Window, dict[object, Measurement]] = WeakKeyDictionary()
 
 
 class ModelInfo(Recipe):
@@ -98,7 +101,12 @@ class Model:
         return rows
 
     def measure(self, window: Window) -> Measurement:
-        return MEASURES[self.method](signals_of(window, self.rows(window.stream), self.info.mains_hz), self.info)
+        info, rows, measure = self.info, self.rows(window.stream), MEASURES[self.method]
+        shared = _FINGERPRINTS.setdefault(window, {}) if measure is spectral.measure else {}
+        key = (*rows, info.rate_hz, info.window_seconds, info.mains_hz, info.settings.spectral.bands, info.operating)
+        if key not in shared:
+            shared[key] = measure(signals_of(window, rows, info.mains_hz), info)
+        return shared[key]
 
     def warm_up(self) -> None:
         """Loads the kernels and prepares the noise modes, so that the first window is as quick as the rest."""

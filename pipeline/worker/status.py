@@ -66,7 +66,7 @@ def asset_status(asset: Asset) -> dict[str, Any]:
         "has_recorded_history": asset.plan.recorded_folder is not None,
         "learns_baseline": asset.plan.baseline is not None,
         "longest_shelve_hours": briefing.alarm_settings.longest_shelve_hours,
-        "folder": str((asset.plan.recorded_folder or asset.plan.folder).resolve()),
+        "folder": asset.shown_folder,
         "acquisition": endpoint and {"address": endpoint.address, "session": news and news.session},
     }
 
