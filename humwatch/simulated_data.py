@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import closing, nullcontext
+from functools import partial
 from pathlib import Path
 
 from daq.atomic import write_atomically
 from daq.errors import InputError
 from daq.recording.writer import write_recording
+from humwatch.workers.choice import start_workers
 from pipeline.learning.manifest import manifest_content
+from pipeline.parallel import in_order
 from sim.dataset import LabelledRun
 
 MANIFEST_NAME = "manifest.csv"
+WINDOWS_WORTH_PROCESSES = 2000
 
 
 def write_runs(runs: Sequence[LabelledRun], folder: Path, report: Callable[[str, int, int], None]) -> Path:
@@ -25,10 +30,15 @@ def write_runs(runs: Sequence[LabelledRun], folder: Path, report: Callable[[str,
         if path.exists():
             raise InputError(f"{path} exists already, and is never overwritten. Give another folder with -o.")
 
-    rows = []
-    for done, (run, name) in enumerate(zip(runs, names, strict=True), 1):
-        write_recording(folder / name, run.chunks())
-        rows.append((name, run.label, run.run))
-        report("Simulating", done, len(runs))
-    write_atomically(manifest, manifest_content(rows))
+    named = list(zip(names, runs, strict=True))
+    large = sum(run.windows for run in runs) >= WINDOWS_WORTH_PROCESSES
+    with closing(start_workers(None, mostly_python=True)) if large else nullcontext() as workers:
+        tasks = (partial(_write, folder / name, run) for name, run in named)
+        for done, _ in enumerate(in_order(workers, tasks) if workers else (task() for task in tasks), 1):
+            report("Simulating", done, len(runs))
+    write_atomically(manifest, manifest_content((name, run.label, run.run) for name, run in named))
     return manifest
+
+
+def _write(path: Path, run: LabelledRun) -> None:
+    write_recording(path, run.chunks())
