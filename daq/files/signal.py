@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from humwatch.daq.errors import InputError
-from humwatch.daq.files.options import ReadOptions
+from humwatch.daq.files.options import LayoutKeywords, ReadOptions
 from humwatch.daq.files.selection import Selection
 from humwatch.daq.files.source import FileSource
 from humwatch.daq.stream import Samples
@@ -46,6 +47,7 @@ def read(
     start: float = 0.0,
     end: float = math.inf,
     sensitivity: float | None = None,
+    **layout: Unpack[LayoutKeywords],
 ) -> Signal:
     """Reads a TDMS, LVM, UFF, WAV, MATLAB, NumPy or CSV file, or a recording folder. Acceleration comes out in g.
 
@@ -54,8 +56,8 @@ def read(
     """
     if not start < end:
         raise InputError(f"start is {start} and end is {end}, but start must come first.")
-    selectors = (channels,) if isinstance(channels, str) else tuple(channels)
-    with closing(FileSource(path, ReadOptions(rate, selectors, sensitivity_mv_per_g=sensitivity))) as source:
+    options = ReadOptions.given(rate=rate, channels=channels, sensitivity=sensitivity, **layout)
+    with closing(FileSource(path, options)) as source:
         runs = source.runs
         origin = runs[0].stream.time_of(runs[0].first_sample)
         selection = Selection(source.path, runs, origin + start if start > 0 else -math.inf, origin + end)

@@ -6,24 +6,15 @@ from typing import Annotated
 
 import typer
 
-from humwatch.cli.options import (
-    Channels,
-    Json,
-    Mains,
-    Models,
-    Rate,
-    Scheduler,
-    Sensitivity,
-    Tags,
-    WindowSeconds,
-    read_options,
-)
+from humwatch.cli.options import Json, Models, Scheduler, reads_files
+from humwatch.daq.files.options import ReadOptions
 
 commands = typer.Typer()
 log = logging.getLogger(__name__)
 
 
 @commands.command()
+@reads_files
 def analyze(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings or any readable files.")],
     model: Models = None,
@@ -36,13 +27,9 @@ def analyze(
         str | None, typer.Option("--engine", metavar="NAME", help="fast or reference. Default: each model's own.")
     ] = None,
     scheduler: Scheduler = None,
-    rate: Rate = None,
-    channels: Channels = None,
-    window: WindowSeconds = None,
-    mains: Mains = None,
-    sensitivity: Sensitivity = None,
-    tags: Tags = None,
     as_json: Json = False,
+    *,
+    options: ReadOptions,
 ) -> None:
     """Judge files as fast as the cores allow, with the same results as live.
 
@@ -62,7 +49,7 @@ def analyze(
 
     models = [load_model(path) for path in model or ()]
     offline.check_models(models, engine)
-    options = offline.options_for(models, read_options(rate, channels, window, mains, sensitivity, tags))
+    options = offline.options_for(models, options)
     if reference is not None:
         models = offline.with_references(models, reference, options)
     for each in models:

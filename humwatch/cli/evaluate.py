@@ -5,13 +5,15 @@ from typing import Annotated
 
 import typer
 
-from humwatch.cli.options import Channels, Json, Mains, Rate, Scheduler, Sensitivity, Tags, WindowSeconds, read_options
+from humwatch.cli.options import Json, Scheduler, reads_files
 from humwatch.cli.train import Changes, Engine, Healthy, Manifest, Method, Relative, measure_manifest, training_settings
+from humwatch.daq.files.options import ReadOptions
 
 commands = typer.Typer()
 
 
 @commands.command()
+@reads_files
 def evaluate(
     manifest: Manifest,
     method: Method = "auto",
@@ -20,14 +22,10 @@ def evaluate(
     relative: Relative = False,
     engine: Engine = "fast",
     changes: Changes = None,
-    rate: Rate = None,
-    channels: Channels = None,
-    window: WindowSeconds = None,
-    mains: Mains = None,
-    sensitivity: Sensitivity = None,
-    tags: Tags = None,
     scheduler: Scheduler = None,
     as_json: Json = False,
+    *,
+    options: ReadOptions,
 ) -> None:
     """Score a method on labelled recordings, with whole runs held out."""
     from humwatch.cli.progress import progress_display
@@ -35,7 +33,6 @@ def evaluate(
     from humwatch.pipeline.reports.evaluation import evaluation_page, summary_rows, warnings_of
     from humwatch.pipeline.reports.page import check_replaceable
 
-    options = read_options(rate, channels, window, mains, sensitivity, tags)
     settings = training_settings(engine, options.channels, changes, relative=relative)
     if page is not None:
         check_replaceable(page)

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from humwatch.cli.options import Channels, Mains, Rate, Sensitivity, Tags, WindowSeconds, read_options
+from humwatch.cli.options import reads_files
+from humwatch.daq.files.options import ReadOptions
 
 RESULT_COLUMNS = (
     *("time", "run", "window", "source", "simulated", "method", "model"),
@@ -16,6 +17,7 @@ commands = typer.Typer()
 
 
 @commands.command()
+@reads_files
 def export(
     path: Annotated[Path, typer.Argument(metavar="PATH", help="A signal file, a recording, or a data folder.")],
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="A new .csv, .wav, .mat or .npz.")],
@@ -24,12 +26,8 @@ def export(
     ] = None,
     end: Annotated[str | None, typer.Option("--to", metavar="TIME", help="Likewise; itself left out.")] = None,
     results: Annotated[bool, typer.Option("--results", help="Write a data folder's results as CSV.")] = False,
-    rate: Rate = None,
-    channels: Channels = None,
-    window: WindowSeconds = None,
-    mains: Mains = None,
-    sensitivity: Sensitivity = None,
-    tags: Tags = None,
+    *,
+    options: ReadOptions,
 ) -> None:
     """Write a span of signal, or the monitor's results, for other programs."""
     if results:
@@ -45,7 +43,6 @@ def export(
     from humwatch.daq.files.times import time_range
     from humwatch.daq.tags.export import tags_beside
 
-    options = read_options(rate, channels, window, mains, sensitivity, tags)
     with closing(FileSource(path, options)) as source, progress_display() as report:
         source.open()
         first = source.runs[0]

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from humwatch.cli.options import Channels, Json, Mains, Rate, Sensitivity, Tags, WindowSeconds, read_options
+from humwatch.cli.options import Json, reads_files
+from humwatch.daq.files.options import ReadOptions
 from humwatch.logs import aligned, printable
 
 if TYPE_CHECKING:
@@ -17,15 +18,12 @@ commands = typer.Typer()
 
 
 @commands.command()
+@reads_files
 def info(
     path: Annotated[Path, typer.Argument(metavar="PATH", help="A signal file, a recording, or a data folder.")],
-    rate: Rate = None,
-    channels: Channels = None,
-    window: WindowSeconds = None,
-    mains: Mains = None,
-    sensitivity: Sensitivity = None,
-    tags: Tags = None,
     as_json: Json = False,
+    *,
+    options: ReadOptions,
 ) -> None:
     """Say what a file or recording holds."""
     import json
@@ -33,7 +31,7 @@ def info(
 
     from humwatch.daq.files.source import describe
 
-    found = describe(path, read_options(rate, channels, window, mains, sensitivity, tags))
+    found = describe(path, options)
     print(json.dumps(asdict(found)) if as_json else "\n".join(map(printable, _lines(found))))
 
 

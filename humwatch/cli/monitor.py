@@ -6,23 +6,18 @@ from typing import Annotated
 import typer
 
 from humwatch.cli.options import (
-    Channels,
     Data,
     Json,
     Learn,
-    Mains,
     Models,
-    Rate,
     Screenshot,
     Seconds,
-    Sensitivity,
     SettingsName,
     SourceName,
     Speed,
-    Tags,
-    WindowSeconds,
-    read_options,
+    reads_files,
 )
+from humwatch.daq.files.options import ReadOptions
 
 commands = typer.Typer()
 
@@ -81,6 +76,7 @@ def run(
 
 
 @commands.command()
+@reads_files
 def replay(
     path: Annotated[Path, typer.Argument(help="A data folder, an incident, a recording, or any readable file.")],
     model: Models = None,
@@ -96,22 +92,17 @@ def replay(
     control: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Be found here by `humwatch playback` and `humwatch gui`.")
     ] = None,
-    rate: Rate = None,
-    channels: Channels = None,
-    window: WindowSeconds = None,
-    mains: Mains = None,
-    sensitivity: Sensitivity = None,
-    tags: Tags = None,
     speed: Speed = "1",
     seconds: Seconds = None,
     headless: Headless = False,
     as_json: Json = False,
     screenshot: Screenshot = None,
+    *,
+    options: ReadOptions,
 ) -> None:
     """Play a recording or any readable file through the live processes."""
     from tempfile import TemporaryDirectory
 
-    from humwatch.daq.files.options import ReadOptions
     from humwatch.daq.folder import DataFolder
     from humwatch.monitor.launch import launch
     from humwatch.monitor.options import checked_seconds, speed_of
@@ -120,7 +111,6 @@ def replay(
     from humwatch.pipeline.diagnosis.model import load_model
     from humwatch.settings import load_settings
 
-    options = read_options(rate, channels, window, mains, sensitivity, tags)
     with TemporaryDirectory(prefix="humwatch-replay-", ignore_cleanup_errors=True) as scratch:
         plan = ReplayPlan(
             folder=DataFolder(control or Path(scratch)),

@@ -1,23 +1,15 @@
 """Options that several commands share."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
-if TYPE_CHECKING:
-    from humwatch.daq.files.options import ReadOptions
+from humwatch.daq.files.options import ReadOptions
 
-Rate = Annotated[float | None, typer.Option("--rate", metavar="HZ", help="The sample rate, for files that state none.")]
-Channels = Annotated[str | None, typer.Option("--channels", metavar="A,B", help="Channel names or globs, in order.")]
-WindowSeconds = Annotated[float | None, typer.Option("--window", metavar="SECONDS", help="Window length. Default: 1.")]
-Mains = Annotated[int | None, typer.Option("--mains", metavar="50|60", help="The mains frequency, if there is one.")]
-Sensitivity = Annotated[
-    float | None, typer.Option("--sensitivity", metavar="MV_PER_G", help="Turn channels in volts into g.")
-]
-Tags = Annotated[
-    Path | None, typer.Option("--tags", metavar="FILE", help="A historian's CSV of load, oil temperature and the like.")
-]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
 SettingsName = Annotated[str, typer.Argument(metavar="PROFILE_OR_TOML", help="bench, power, or a settings file.")]
 Models = Annotated[list[Path] | None, typer.Option("--model", metavar="FILE", help="A model. Repeat for more.")]
@@ -38,16 +30,38 @@ Screenshot = Annotated[
     Path | None, typer.Option("--screenshot", metavar="FILE.png", help="Save the console just before exit.")
 ]
 
+# The keywords of `ReadOptions.given`, each with its type, the word for its value, and its help.
+READ_OPTIONS: dict[str, tuple[type, str, str]] = {
+    "rate": (float, "HZ", "The sample rate, for files that state none."),
+    "channels": (str, "A,B", "Channel names or globs, in order."),
+    "window": (float, "SECONDS", "Window length. Default: 1."),
+    "mains": (int, "50|60", "The mains frequency, if there is one."),
+    "sensitivity": (float, "MV_PER_G", "Turn channels in volts into g."),
+    "tags": (Path, "FILE", "A historian's CSV of load, oil temperature and the like."),
+    "header_row": (int, "N", "The row that holds a table's titles, from 1; 0 if it has none."),
+    "time_column": (str, "NAME|N|none", "The column, channel or variable that holds the time."),
+    "time_unit": (str, "UNIT", "The unit of the times, such as s, ms or us."),
+    "units": (str, "A,B", "The unit of all the channels, or of each in order."),
+    "encoding": (str, "NAME", "The encoding of a text file, such as cp1252 or gbk."),
+    "sheet": (str, "NAME|N", "The sheet of a workbook."),
+    "variable": (str, "NAME", "The variable, TDMS group or JSON key that holds the samples."),
+}
 
-def read_options(
-    rate: float | None,
-    channels: str | None,
-    window: float | None,
-    mains: int | None,
-    sensitivity: float | None,
-    tags: Path | None = None,
-) -> "ReadOptions":
-    from humwatch.daq.files.options import ReadOptions
 
-    selectors = tuple(name.strip() for name in (channels or "").split(",") if name.strip())
-    return ReadOptions(rate, selectors, window, mains, sensitivity, None if tags is None else str(tags.absolute()))
+def reads_files(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command every read option. It gets them in its keyword-only parameter `options`."""
+
+    @wraps(command)
+    def with_options(**arguments: Any) -> None:
+        given = {name: arguments.pop(name) for name in READ_OPTIONS}
+        for name in ("channels", "units"):
+            given[name] = [part.strip() for part in (given[name] or "").split(",") if part.strip()]
+        command(**arguments, options=ReadOptions.given(**given))
+
+    parameters = [each for each in inspect.signature(command).parameters.values() if each.name != "options"]
+    for name, (kind, metavar, help) in READ_OPTIONS.items():
+        option = Annotated[kind | None, typer.Option(f"--{name.replace('_', '-')}", metavar=metavar, help=help)]  # type: ignore[valid-type]
+        parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option))
+    with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {each.name: each.annotation for each in parameters}
+    return with_options

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from humwatch.cli.options import Channels, Json, Mains, Rate, Scheduler, Sensitivity, WindowSeconds, read_options
+from humwatch.cli.options import Json, Scheduler, reads_files
 from humwatch.cli.train import Changes, Engine, Manifest, training_settings
+from humwatch.daq.files.options import ReadOptions
 
 if TYPE_CHECKING:
     from humwatch.pipeline.lab.study.study import Study
@@ -17,6 +18,7 @@ log = logging.getLogger(__name__)
 
 
 @commands.command()
+@reads_files
 def study(
     manifest: Manifest,
     output: Annotated[
@@ -25,13 +27,10 @@ def study(
     ] = None,
     engine: Engine = "fast",
     changes: Changes = None,
-    rate: Rate = None,
-    channels: Channels = None,
-    window: WindowSeconds = None,
-    mains: Mains = None,
-    sensitivity: Sensitivity = None,
     scheduler: Scheduler = None,
     as_json: Json = False,
+    *,
+    options: ReadOptions,
 ) -> None:
     """Make both papers' comparisons on labelled recordings."""
     from contextlib import closing
@@ -42,7 +41,6 @@ def study(
     from humwatch.pipeline.lab.study.study import check_labels, conduct_study
     from humwatch.pipeline.reports.study import folder as study_folder
 
-    options = read_options(rate, channels, window, mains, sensitivity)
     settings = training_settings(engine, options.channels, changes)
     entries = read_manifest(manifest)
     check_labels(entry.label for entry in entries)

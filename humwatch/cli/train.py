@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from humwatch.cli.options import Channels, Json, Mains, Rate, Scheduler, Sensitivity, Tags, WindowSeconds, read_options
+from humwatch.cli.options import Json, Scheduler, reads_files
+from humwatch.daq.files.options import ReadOptions
 from humwatch.pipeline.diagnosis.methods.registry import METHODS
 
 if TYPE_CHECKING:
-    from humwatch.daq.files.options import ReadOptions
     from humwatch.pipeline.diagnosis.learning.examples import Report
     from humwatch.pipeline.diagnosis.learning.table import FeatureTable
     from humwatch.pipeline.diagnosis.methods.settings import TrainingSettings
@@ -64,7 +64,7 @@ def training_settings(
 
 def measure_manifest(
     manifest: Path,
-    options: "ReadOptions",
+    options: ReadOptions,
     method: str,
     healthy: str | None,
     settings: "TrainingSettings",
@@ -88,6 +88,7 @@ def measure_manifest(
 
 
 @commands.command()
+@reads_files
 def train(
     manifest: Manifest,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write the model.")],
@@ -96,14 +97,10 @@ def train(
     relative: Relative = False,
     engine: Engine = "fast",
     changes: Changes = None,
-    rate: Rate = None,
-    channels: Channels = None,
-    window: WindowSeconds = None,
-    mains: Mains = None,
-    sensitivity: Sensitivity = None,
-    tags: Tags = None,
     scheduler: Scheduler = None,
     as_json: Json = False,
+    *,
+    options: ReadOptions,
 ) -> None:
     """Train a model on labelled recordings, and score it on held-out runs."""
     import json
@@ -111,7 +108,6 @@ def train(
     from humwatch.cli.progress import progress_display
     from humwatch.pipeline.diagnosis.learning import training
 
-    options = read_options(rate, channels, window, mains, sensitivity, tags)
     settings = training_settings(engine, options.channels, changes, relative=relative)
     older = _model_at(output)
     with progress_display() as report:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from humwatch.cli.options import Channels, Mains, Rate, Sensitivity, Tags, WindowSeconds, read_options
+from humwatch.cli.options import reads_files
+from humwatch.daq.files.options import ReadOptions
 
 if TYPE_CHECKING:
     from humwatch.visits.importer import Outcome
@@ -14,6 +15,7 @@ commands = typer.Typer()
 
 
 @commands.command("import")
+@reads_files
 def import_visits(
     data: Annotated[Path, typer.Option("--data", metavar="DIR", help="The transformer's data folder.")],
     files: Annotated[
@@ -25,12 +27,8 @@ def import_visits(
     settings_name: Annotated[
         str | None, typer.Option("--settings", metavar="TOML", help="For the name, the models and the alarms.")
     ] = None,
-    rate: Rate = None,
-    channels: Channels = None,
-    window: WindowSeconds = None,
-    mains: Mains = None,
-    sensitivity: Sensitivity = None,
-    tags: Tags = None,
+    *,
+    options: ReadOptions,
 ) -> None:
     """Add dated captures to a data folder, and judge those that have waited for its baseline."""
     from contextlib import ExitStack, closing
@@ -52,7 +50,6 @@ def import_visits(
         raise InputError(f"--date dates one file, and there are {len(files)}. Put the dates into their names.")
     if not (files or folder.recordings.is_dir()):
         raise InputError(f"{folder} holds no visits yet. Name the files to import.")
-    options = read_options(rate, channels, window, mains, sensitivity, tags)
     given, settings = (
         None if date is None else given_date(date),
         load_settings(settings_name) if settings_name else None,
