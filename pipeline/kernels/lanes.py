@@ -1,4 +1,4 @@
-"""Vectors of eight numbers for kernels, for loops that the compiler cannot vectorise unaided.
+"""Vectors of 8 or 16 numbers for kernels, for loops that the compiler cannot vectorise unaided.
 
 They are plain LLVM vectors, so they compile for any CPU. Nothing here checks bounds or wraps negative indices:
 callers pad their arrays. An index counts items from the start of a contiguous array.
@@ -16,6 +16,8 @@ from numba import extending, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
+WIDE = 16
+"""One register with AVX-512. Elsewhere it is two or four, whose sums do not wait for one another."""
 _INT = ir.IntType(32)
 intrinsic: Callable[[Any], Any] = extending.intrinsic  # callers omit the first argument, which numba's types miss
 
@@ -29,15 +31,15 @@ def aligned_rows(rows: int, length: int) -> Any:
 
 
 class Lanes(types.Type):
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype: Any, width: int = WIDTH) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(f"Lanes({dtype}, {width})")
 
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), WIDTH))
+        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), lanes.width))
 
 
 def _operator(function: Callable[..., Any], on_floats: str, on_integers: str) -> None:
@@ -69,32 +71,38 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.gep(data, [context.cast(builder, values[1], signature.args[1], types.intp)], inbounds=True)
 
 
-def _repeat(builder: Any, value: Any) -> Any:
-    empty = ir.Constant(ir.VectorType(value.type, WIDTH), ir.Undefined)
+def _repeat(builder: Any, value: Any, width: int) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, width), ir.Undefined)
     first = builder.insert_element(empty, value, _INT(0))
-    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT, WIDTH), None))
+    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT, width), None))
 
 
-@intrinsic
-def load(typing: Any, array: Any, index: Any) -> Any:
-    """`array[index : index + WIDTH]`"""
+def _loader(width: int) -> Any:
+    """Of `array[index : index + width]`."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pointer = context.get_value_type(signature.return_type).as_pointer()
         return builder.load(builder.bitcast(_address(context, builder, signature, values), pointer), align=1)
 
-    return Lanes(array.dtype)(array, index), code
+    def load(typing: Any, array: Any, index: Any) -> Any:
+        return Lanes(array.dtype, width)(array, index), code
+
+    return intrinsic(load)
+
+
+load = _loader(WIDTH)
+load_wide = _loader(WIDE)
 
 
 @intrinsic
 def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
-    """`array[index : index + WIDTH] = lanes`"""
+    """Write `lanes` into `array` from `index` on."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address = _address(context, builder, signature, values)
         builder.store(values[2], builder.bitcast(address, values[2].type.as_pointer()), align=1)
 
-    return types.void(array, index, Lanes(array.dtype)), code
+    return types.void(array, index, Lanes(array.dtype, lanes.width)), code
 
 
 @intrinsic
@@ -107,14 +115,15 @@ def item(typing: Any, array: Any, index: Any) -> Any:
     return array.dtype(array, index), code
 
 
-def _filler(dtype: Any) -> Any:
+def _filler(dtype: Any, width: int = WIDTH) -> Any:
     def fill(typing: Any, value: Any) -> Any:
-        return Lanes(dtype)(dtype), lambda context, builder, signature, values: _repeat(builder, values[0])
+        return Lanes(dtype, width)(dtype), lambda context, builder, _, values: _repeat(builder, values[0], width)
 
     return intrinsic(fill)
 
 
 floats = _filler(types.float32)
+wide = _filler(types.float32, WIDE)
 integers = _filler(types.int32)
 bitsets = _filler(types.int64)
 
@@ -140,8 +149,9 @@ def total(typing: Any, lanes: Any) -> Any:
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         sums = values[0]
-        for distance in (4, 2, 1):
-            partners = ir.Constant(ir.VectorType(_INT, WIDTH), [lane ^ distance for lane in range(WIDTH)])
+        width = lanes.width
+        for distance in (width >> halvings for halvings in range(1, width.bit_length())):
+            partners = ir.Constant(ir.VectorType(_INT, width), [lane ^ distance for lane in range(width)])
             sums = builder.fadd(sums, builder.shuffle_vector(sums, sums, partners))
         return builder.extract_element(sums, _INT(0))
 

@@ -1,4 +1,4 @@
-"""Variational mode decomposition (Dragomiretskiy and Zosso, 2014).
+"""Variational mode decomposition (Dragomiretskiy and Zosso, 2014), and its multivariate form (Rehman and Aftab, 2019).
 
 The spectrum of the mirrored signal is its DCT-II times a fixed phase, and every update is a real filter. So the
 whole iteration is real arithmetic on N bins, at k / 2N cycles per sample.
@@ -14,18 +14,8 @@ from numpy.typing import ArrayLike
 from humwatch.daq.errors import InputError
 from humwatch.pipeline.kernels.checks import Floats, Singles, number, real_array, signal_rows, whole_number
 from humwatch.pipeline.kernels.compiled import kernel
-from humwatch.pipeline.kernels.lanes import WIDTH, aligned_rows, floats, load, ramp, store, total
+from humwatch.pipeline.kernels.gains import filter_bands
 from humwatch.pipeline.kernels.threads import for_each, thread_count
-
-_BLOCK = 2048  # bins that stay in the cache while every mode passes over them
-_SHARE = 32 * _BLOCK  # bins of a long series that a thread takes at a time
-_PEAK = 2.0**30  # spectra are scaled to this, so that float32 squares neither overflow nor turn denormal
-
-Problem = tuple[Singles, Floats, int, float, float]
-"""The spectra, the centres in cycles per sample, the series' length, alpha and tau.
-
-The spectra's rows are the modes u, then f - sum(u) - lambda / 2, then lambda / 2.
-"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +27,7 @@ class VmdResult:
     residual: Floats
     """Shape (..., samples)."""
     center_hz: Floats
-    """Shape (..., modes)."""
+    """Shape (..., modes). From `mvmd`, this and the next two have no axis of channels."""
     iterations: Any
     """An int, or for several series an array with the shape of the leading axes."""
     converged: Any
@@ -68,6 +58,41 @@ def vmd(
         max_iter: The most iterations. With `tol=0`, exactly this many.
         threads: By default, one per core. The result does not depend on it.
     """
+    return _decompose(x, False, rate, modes, alpha, tau, start_hz, tol, max_iter, threads)
+
+
+def mvmd(
+    x: ArrayLike,
+    *,
+    rate: float,
+    modes: int = 4,
+    alpha: float = 2000,
+    tau: float = 0,
+    start_hz: ArrayLike | None = None,
+    tol: float = 1e-7,
+    max_iter: int = 500,
+    threads: int | None = None,
+) -> VmdResult:
+    """Split `x`, shape (..., channels, samples), into bands whose centres all channels share. See `vmd`.
+
+    The modes have shape (..., channels, modes, samples), and the centres (..., modes). Each channel pulls on a centre
+    with its power, so the channels should be in one unit.
+    """
+    return _decompose(x, True, rate, modes, alpha, tau, start_hz, tol, max_iter, threads)
+
+
+def _decompose(
+    x: ArrayLike,
+    multivariate: bool,
+    rate: float,
+    modes: int,
+    alpha: float,
+    tau: float,
+    start_hz: ArrayLike | None,
+    tol: float,
+    max_iter: int,
+    threads: int | None,
+) -> VmdResult:
     rate = number("rate", rate, zero=False)
     modes = whole_number("modes", modes, 1, 1000)
     alpha = number("alpha", alpha, zero=False, below=1e15)
@@ -76,35 +101,31 @@ def vmd(
     max_iter = whole_number("max_iter", max_iter, 1, 10**9)
     starts = _starts(start_hz, modes, rate)
     rows, leading = signal_rows(x, 2 * modes, f"VMD into {modes} modes")
-    count, length = rows.shape
-    bands, residual = np.empty((count, modes, length)), np.empty((count, length))
-    centres, iterations, converged = np.empty((count, modes)), np.empty(count, np.int64), np.empty(count, bool)
+    if multivariate and not leading:
+        raise InputError(f"MVMD needs x shaped (channels, samples), not {rows.shape[1:]}. For one series, use vmd.")
+    outer, length = leading[:-1] if multivariate else leading, rows.shape[1]
+    groups = rows.reshape(-1, leading[-1] if multivariate else 1, length)
+    count, channels, _ = groups.shape
+    waves, residual = np.empty((count, channels, modes, length)), np.empty(groups.shape)
+    centres, iterations = np.tile(starts, (count, 1)), np.empty(count, np.int64)
 
-    threads = thread_count(threads)
-
-    def decompose(row: int) -> None:
-        spectra, centre = aligned_rows(modes + 2, length), starts.copy()
-        scale = _begin(scipy.fft.dct(rows[row]), spectra)
-        problem = spectra, centre, length, alpha, tau
-        if scale == 0:
-            iterations[row], converged[row] = 0, True
-        elif length < 4 * _SHARE:
-            iterations[row], converged[row] = _iterate(problem, np.empty((modes, 3)), tol, max_iter)
-        else:
-            iterations[row], converged[row] = _iterate_in_shares(problem, tol, max_iter, threads)
-        order = centre.argsort(kind="stable")
-        centres[row] = centre[order] * rate
-        waves = scipy.fft.idct(spectra[order, :length], overwrite_x=True)
-        if not _rescale(waves, scale, rows[row], bands[row], residual[row]):
+    def decompose(group: int) -> None:
+        spectra = scipy.fft.dct(groups[group])
+        bands, unit, iterations[group] = filter_bands(spectra, centres[group], alpha, tau, tol, max_iter)
+        bands = scipy.fft.idct(bands)
+        if not _rescale(
+            bands, centres[group].argsort(kind="stable"), unit, groups[group], waves[group], residual[group]
+        ):
             raise InputError(f"VMD diverged with tau={tau:g}. Lower it.")
 
-    for_each(decompose, count, threads)
+    for_each(decompose, count, thread_count(threads))
+    iterations, converged = np.minimum(iterations, max_iter), iterations <= max_iter
     return VmdResult(
-        bands.reshape(*leading, modes, length),
+        waves.reshape(*leading, modes, length),
         residual.reshape(*leading, length),
-        centres.reshape(*leading, modes),
-        iterations.reshape(leading) if leading else iterations.item(),
-        converged.reshape(leading) if leading else converged.item(),
+        np.sort(centres).reshape(*outer, modes) * rate,
+        iterations.reshape(outer) if outer else iterations.item(),
+        converged.reshape(outer) if outer else converged.item(),
     )
 
 
@@ -121,104 +142,18 @@ def _starts(start_hz: ArrayLike | None, modes: int, rate: float) -> Floats:
 
 
 @kernel
-def _begin(spectrum: Floats, spectra: Singles) -> float:
-    """Start with empty modes. Returns the unit of `spectra`, which is 0 for silence."""
-    peak, unexplained = 0.0, spectra[-2]
-    for value in spectrum:
-        peak = abs(value) if abs(value) > peak else peak
-    for k in range(len(spectra)):
-        for i in range(spectra.shape[1]):
-            spectra[k, i] = 0
-    for i in range(len(spectrum) if peak else 0):
-        unexplained[i] = spectrum[i] / peak * _PEAK
-    return peak / _PEAK
-
-
-@kernel
-def _sweep(problem: Problem, first: int, last: int, sums: Floats) -> None:
-    """One iteration on a range of bins. `sums` gets each mode's energy, moment about its centre and squared change."""
-    spectra, centres, length, alpha, tau = problem
-    unexplained, dual = spectra[-2], spectra[-1]
-    # Frequencies are measured in filter half-widths, so that the filter is 1 / (1 + offset^2).
-    half_widths = np.sqrt(alpha)
-    bin_width = half_widths / (2 * length)
-    for k in range(len(centres)):
-        sums[k, 0] = sums[k, 1] = sums[k, 2] = 0.0
-    for start in range(first, last, _BLOCK):
-        stop = start + _BLOCK if start + _BLOCK < last else last
-        for k in range(len(centres)):
-            mode = spectra[k]
-            nearest = np.rint(centres[k] * 2 * length)  # whole bins are exact in float32
-            fraction = floats(nearest * bin_width - centres[k] * half_widths)
-            distance = floats(start - nearest) + ramp()
-            energy = moment = change = floats(0)
-            for i in range(start, stop, WIDTH):
-                offset = distance * floats(bin_width) + fraction
-                old = load(mode, i)
-                available = load(unexplained, i) + old
-                new = available / (offset * offset + floats(1))
-                store(mode, i, new)
-                store(unexplained, i, available - new)
-                power = new * new
-                energy += power
-                moment += power * offset
-                change += (new - old) * (new - old)
-                distance += floats(WIDTH)
-            sums[k, 0] += total(energy)
-            sums[k, 1] += total(moment) / half_widths
-            sums[k, 2] += total(change)
-        if tau > 0:
-            for i in range(start, stop, WIDTH):
-                ascent = (load(unexplained, i) + load(dual, i)) * floats(tau / 2)
-                store(dual, i, load(dual, i) - ascent)
-                store(unexplained, i, load(unexplained, i) + ascent)
-
-
-@kernel
-def _move_centres(centres: Floats, sums: Floats) -> float:
-    """To each mode's centroid. Returns the relative change that the stop rule judges."""
-    change = 0.0
-    for k in range(len(centres)):
-        # A mode that holds only rounding error has no centre of its own and never settles.
-        if not sums[k, 0] < (1e-10 * _PEAK) ** 2:
-            centres[k] += sums[k, 1] / sums[k, 0]
-            change += sums[k, 2] / sums[k, 0]
-    return change
-
-
-@kernel
-def _iterate(problem: Problem, sums: Floats, tol: float, max_iter: int) -> tuple[int, bool]:
-    for iteration in range(max_iter):
-        _sweep(problem, np.int64(0), problem[2], sums)
-        if _move_centres(problem[1], sums) < tol:
-            return iteration + 1, True
-    return max_iter, False
-
-
-def _iterate_in_shares(problem: Problem, tol: float, max_iter: int, threads: int) -> tuple[int, bool]:
-    """Within an iteration the bins are independent. The shares are fixed, so threads cannot change the sums."""
-    _, centres, length, _, _ = problem
-    edges = [*range(0, length, _SHARE), length]
-    sums = np.empty((len(edges) - 1, len(centres), 3))
-    for iteration in range(max_iter):
-        for_each(lambda share: _sweep(problem, edges[share], edges[share + 1], sums[share]), len(sums), threads)
-        if _move_centres(centres, sums.sum(0)) < tol:
-            return iteration + 1, True
-    return max_iter, False
-
-
-@kernel
-def _rescale(waves: Singles, scale: float, signal: Floats, modes: Floats, residual: Floats) -> bool:
-    """Fill `modes` and `residual` in the signal's unit. Returns whether they are finite."""
-    for k in range(len(modes)):
-        for i in range(len(signal)):
-            modes[k, i] = waves[k, i] * scale
-    for i in range(len(signal)):
-        residual[i] = signal[i]
-    for k in range(len(modes)):
-        for i in range(len(signal)):
-            residual[i] -= modes[k, i]
+def _rescale(bands: Singles, order: Any, unit: float, signals: Floats, modes: Floats, residuals: Floats) -> bool:
+    """Fill `modes`, in that order, and `residuals` in the signals' unit. Returns whether they are finite."""
     finite = True
-    for i in range(len(signal)):
-        finite &= abs(residual[i]) < np.inf
+    for channel in range(len(signals)):
+        residual = residuals[channel]
+        for i in range(len(residual)):
+            residual[i] = signals[channel, i]
+        for k in range(len(order)):
+            band, mode = bands[channel, order[k]], modes[channel, k]
+            for i in range(len(residual)):
+                mode[i] = band[i] * unit
+                residual[i] -= mode[i]
+        for i in range(len(residual)):
+            finite &= abs(residual[i]) < np.inf
     return finite
