@@ -7,9 +7,11 @@ from itertools import islice
 from humwatch.daq.files.source import FileSource
 from humwatch.daq.stream import Window
 from humwatch.pipeline.batch.reading import Extent, Mark, marked_windows
+from humwatch.pipeline.diagnosis.batches import batch_size
+from humwatch.pipeline.diagnosis.judge import judge_all
 from humwatch.pipeline.diagnosis.loaded import methods_of
 from humwatch.pipeline.diagnosis.model import Model
-from humwatch.pipeline.diagnosis.quality.gate import inspect
+from humwatch.pipeline.diagnosis.quality.gate import inspect_all
 from humwatch.pipeline.diagnosis.results import Result
 
 # Bounds the samples in flight, and so the memory.
@@ -65,12 +67,23 @@ def bundled(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
 
 
 def judge_pieces(pieces: Sequence[Piece], models: Sequence[Model]) -> list[Judged]:
-    methods, judged = methods_of(models), []
+    judged = []
     for piece in pieces:
-        results, last = [], None
-        for mark, window in marked_windows(piece.content) if isinstance(piece.content, FileSource) else piece.content:
-            quality, last = inspect(window), mark
-            results.append([Result.of(window, its.name, its.model_id, its.judge(window, quality)) for its in methods])
-        if last is not None:
-            judged.append(Judged(piece.file, last, results))
+        marked = iter(marked_windows(piece.content) if isinstance(piece.content, FileSource) else piece.content)
+        results: list[list[Result]] = []
+        for first in marked:
+            marks, windows = zip(first, *islice(marked, batch_size(first[1]) - 1), strict=True)
+            results += results_of(windows, models)
+        if results:
+            judged.append(Judged(piece.file, marks[-1], results))
     return judged
+
+
+def results_of(windows: Sequence[Window], models: Sequence[Model]) -> list[list[Result]]:
+    """Each window's results, one for each method."""
+    qualities, methods = inspect_all(windows), methods_of(models)
+    verdicts = zip(*(judge_all(method.model, windows, qualities) for method in methods), strict=True)
+    return [
+        [Result.of(window, method.name, method.model_id, verdict) for method, verdict in zip(methods, its, strict=True)]
+        for window, its in zip(windows, verdicts, strict=True)
+    ]

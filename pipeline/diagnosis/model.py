@@ -1,9 +1,10 @@
 """A trained model: what it is, what it fits, and the arrays that it learned."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,6 +13,7 @@ from humwatch.daq.atomic import write_atomically
 from humwatch.daq.errors import InputError
 from humwatch.daq.stream import MAX_WINDOW_VALUES, Stream, Window
 from humwatch.pipeline.diagnosis import model_file
+from humwatch.pipeline.diagnosis.features.centred import Centred
 from humwatch.pipeline.diagnosis.features.signals import OPERATING, Signals, signal_rows
 from humwatch.pipeline.diagnosis.learning.arming import why_not_armed
 from humwatch.pipeline.diagnosis.methods.interface import Arrays, Measurement, Method, ModelInfo
@@ -20,10 +22,19 @@ from humwatch.pipeline.diagnosis.model_binding import Misfit, bound_rows, channe
 from humwatch.pipeline.diagnosis.operating_tags import signals_for
 from humwatch.pipeline.diagnosis.verdict import Verdict
 
-__all__ = ["Model", "ModelInfo", "load_model"]
+__all__ = ["Model", "ModelInfo", "Passed", "load_model"]
 
 # A measurement that several models start from is taken once for a window, and dies with it.
 _SHARED: WeakKeyDictionary[Window, dict[object, Measurement]] = WeakKeyDictionary()
+
+
+class Passed(NamedTuple):
+    """A window that the gate lets a model judge."""
+
+    window: Window
+    # The channels that must not be read.
+    failed: Collection[str] = ()
+    centred: Centred | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,40 +110,41 @@ class Model:
 
     def verdict(self, window: Window, failed: Collection[str] = ()) -> Verdict:
         """Every channel but the `failed` must have passed the gate, which `judge` sees to."""
-        rows = self.rows(window.stream)
-        channels = [window.stream.channels[row].name for row in rows]
-        return self._method.verdict(self.arrays, self._measure(window, rows, failed), self.info, channels)
+        return self.verdicts([Passed(window, failed)], self.rows(window.stream))[0]
+
+    def verdicts(self, batch: Sequence[Passed], rows: list[int]) -> list[Verdict]:
+        """For windows that are alike in form, and whose streams have these `rows`."""
+        channels = [batch[0].window.stream.channels[row].name for row in rows]
+        return self._method.verdicts(self.arrays, self._measure(batch, rows), self.info, channels)
 
     def explain(self, window: Window, failed: Collection[str] = ()) -> Arrays:
         """What the console's Why view draws. The channels are as for `verdict`."""
-        failed = failed if self.judges_each_channel else ()
-        return self._method.explain(self.arrays, self._measure(window, self.rows(window.stream), failed), self.info)
+        passed = Passed(window, failed if self.judges_each_channel else ())
+        return self._method.explain(self.arrays, self._measure([passed], self.rows(window.stream))[0], self.info)
 
     def features(self, window: Window) -> np.ndarray:
         """As measured, before any reference. The window must have passed the gate."""
-        return self._measure(window, self.rows(window.stream)).features
+        return self._measure([Passed(window)], self.rows(window.stream))[0].features
 
     def warm_up(self) -> None:
         """Loads the kernels and prepares the noise modes, so that the first window is as quick as the rest."""
         info = self.info
         if info.engine == "fast":
             data = np.random.default_rng(0).normal(size=(len(info.units), round(info.rate_hz * info.window_seconds)))
-            self._method.measure(Signals(data, info.rate_hz, info.mains_hz, np.ones(len(OPERATING))), info)
+            self._method.measure([Signals(data, info.rate_hz, info.mains_hz, np.ones(len(OPERATING)))], info)
 
-    def _measure(self, window: Window, rows: list[int], failed: Collection[str] = ()) -> Measurement:
+    def _measure(self, batch: Sequence[Passed], rows: list[int]) -> list[Measurement]:
         method, info = self._method, self.info
-        shared = _SHARED.setdefault(window, {}) if method.sharing_key else {}
-        if (
-            key := (
-                *rows,
-                *failed,
-                info.operating_names,
-                info.tags and info.operating_units,
-                method.sharing_key and method.sharing_key(info),
-            )
-        ) not in shared:
-            shared[key] = method.measure(signals_for(window, rows, info, failed), info)
-        return shared[key]
+        recipe = method.sharing_key and method.sharing_key(info)
+        kind = recipe, *rows, info.operating_names, info.tags and info.operating_units
+        slots = [(_SHARED.setdefault(its.window, {}) if recipe else {}, (kind, *its.failed)) for its in batch]
+        if missing := [
+            (its, shared, key) for its, (shared, key) in zip(batch, slots, strict=True) if key not in shared
+        ]:
+            signals = [signals_for(its.window, rows, info, its.failed, its.centred) for its, _, _ in missing]
+            for (_, shared, key), measurement in zip(missing, method.measure(signals, info), strict=True):
+                shared[key] = measurement
+        return [shared[key] for shared, key in slots]
 
 
 def load_model(path: Path | str) -> Model:

@@ -5,6 +5,7 @@ from math import nan
 
 from humwatch.daq.stream import Role, Stream, Window
 from humwatch.daq.tags.tag import Reading, Tag
+from humwatch.pipeline.diagnosis.features.centred import Centred
 from humwatch.pipeline.diagnosis.features.signals import OPERATING, Signals, signals_of
 from humwatch.pipeline.diagnosis.methods.interface import Recipe
 
@@ -15,9 +16,11 @@ def tags_beside(stream: Stream, wired: Collection[Role]) -> dict[Role, Tag]:
     return {role: tags[word] for role, word in OPERATING.items() if word in tags and role not in wired}
 
 
-def signals_for(window: Window, rows: Sequence[int], recipe: Recipe, failed: Collection[str] = ()) -> Signals:
+def signals_for(
+    window: Window, rows: Sequence[int], recipe: Recipe, failed: Collection[str] = (), centred: Centred | None = None
+) -> Signals:
     values = {role: value for role, _, value, _ in _read(window, recipe)}
-    return signals_of(window, rows, recipe.mains_hz, recipe.supply_names, failed, values)
+    return signals_of(window, rows, recipe.mains_hz, recipe.supply_names, failed, values, centred)
 
 
 def tag_troubles(window: Window, recipe: Recipe) -> dict[str, str]:
@@ -31,8 +34,9 @@ def in_words(troubles: dict[str, str]) -> str:
 
 def _read(window: Window, recipe: Recipe) -> Iterator[tuple[Role, str, float, str | None]]:
     """Tags bind by role, since a historian and a live server seldom name them alike."""
-    readings = dict(zip(window.stream.tags, window.tags, strict=False))
-    tags = tags_beside(window.stream, ()) if recipe.tags else {}
+    if not recipe.tags:
+        return
+    readings, tags = dict(zip(window.stream.tags, window.tags, strict=False)), tags_beside(window.stream, ())
     for role in recipe.tags:
         if (tag := tags.get(role)) is None:
             yield role, recipe.supply_names[role], nan, "missing"

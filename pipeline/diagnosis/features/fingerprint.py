@@ -8,9 +8,17 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from humwatch.pipeline.diagnosis.features.signals import Floats, Signals
-from humwatch.pipeline.diagnosis.features.spectrum import Spectrum, line_bins, line_orders, spectrum_of, track_mains
-from humwatch.pipeline.diagnosis.features.statistics import TINY, crest_factor, kurtosis, log, rms
+from humwatch.pipeline.diagnosis.features.signals import Floats, Signals, stacked
+from humwatch.pipeline.diagnosis.features.spectrum import (
+    LOBE,
+    Spectrum,
+    at_bins,
+    line_bins,
+    line_orders,
+    power_of,
+    track_mains,
+)
+from humwatch.pipeline.diagnosis.features.statistics import TINY, crest_factor, dot, kurtosis, log, rms
 
 LEAST_BINS_PER_BAND = 4
 # Bins nearer to a line than this share of the lines' spacing are left out of the bands.
@@ -88,57 +96,70 @@ layout_of = lru_cache(maxsize=256)(Layout)
 
 def fingerprint(signals: Signals, layout: Layout, spectrum: Spectrum | None = None) -> tuple[Floats, float | None]:
     """The features, and the mains frequency that was found."""
-    spectrum = spectrum or spectrum_of(signals.data, signals.rate_hz)
-    least = DYNAMIC_RANGE * spectrum.power.sum(axis=1, keepdims=True)
-    starts = np.arange(layout.bands) * spectrum.power.shape[1] // layout.bands
-    shape = log(np.column_stack([rms(signals.data), crest_factor(signals.data), kurtosis(signals.data)]))
+    data, spectrum = (signals.data[None], spectrum[None]) if spectrum else stacked([signals])
+    features, mains_hz = fingerprints(data, spectrum, layout)
+    return features[0], None if mains_hz is None else float(mains_hz[0])
+
+
+def fingerprints(data: Floats, spectrum: Spectrum, layout: Layout) -> tuple[Floats, Floats | None]:
+    """Each window's features, and the mains frequency that was found in it. `data` is (windows, axes, samples)."""
+    whole, count = spectrum.power.sum(axis=2), spectrum.power.shape[2]
+    least, starts = DYNAMIC_RANGE * whole[..., None], np.arange(layout.bands) * count // layout.bands
+    shape = log(np.stack([rms(data), crest_factor(data), kurtosis(data)], axis=2))
     if not (layout.mains_hz and len(layout.orders)):
-        levels = log(np.add.reduceat(spectrum.power, starts, axis=1) + least) / 2
-        return np.concatenate([np.hstack([levels, shape]).ravel(), _couplings(spectrum, layout)]), None
+        mains_hz, parts = None, [log(np.add.reduceat(spectrum.power, starts, axis=2) + least) / 2, shape]
+    else:
+        mains_hz = track_mains(spectrum, layout.mains_hz, layout.orders)
+        bins = line_bins(spectrum, mains_hz, layout.orders)
+        floors = _floors(spectrum, mains_hz, starts)
+        noise = len(LOBE) * at_bins(floors, np.searchsorted(starts, bins[..., 2], side="right") - 1)
+        lines = at_bins(spectrum.power, bins).sum(axis=3)
+        lines[..., 0::2] += ODD_LINE_FLOOR**2 * lines[..., 1::2].sum(axis=2, keepdims=True)
+        levels = log(np.concatenate([lines + LINE_FLOOR * noise, floors * count / layout.bands], axis=2) + least) / 2
+        parts = [levels, shape, _indicators(np.maximum(lines - noise, noise) + least)]
+    by_axis = np.concatenate(parts, axis=2).reshape(len(data), -1)
+    return np.concatenate([by_axis, _couplings(spectrum, whole, layout)], axis=1), mains_hz
 
-    mains_hz = track_mains(spectrum, layout.mains_hz, layout.orders)
-    bins = line_bins(spectrum, mains_hz, layout.orders)
-    floors = _floors(spectrum, mains_hz, starts)
-    noise = bins.shape[1] * floors[:, np.searchsorted(starts, bins[:, 2], side="right") - 1]
-    lines = spectrum.power[:, bins].sum(axis=2)
-    lines[:, 0::2] += ODD_LINE_FLOOR**2 * lines[:, 1::2].sum(axis=1, keepdims=True)
-    levels = log(np.hstack([lines + LINE_FLOOR * noise, floors * spectrum.power.shape[1] / layout.bands]) + least) / 2
-    indicators = _indicators(np.maximum(lines - noise, noise) + least)
-    return np.concatenate([np.hstack([levels, shape, indicators]).ravel(), _couplings(spectrum, layout)]), mains_hz
 
-
-def _floors(spectrum: Spectrum, mains_hz: float, starts: np.ndarray) -> Floats:
+def _floors(spectrum: Spectrum, mains_hz: Floats, starts: np.ndarray) -> Floats:
     """The mean power per bin of what lies between the lines, in each band."""
     # A second Hann window, applied as a filter across bins, sinks the skirts of strong lines below the noise.
-    values = spectrum.values
-    twice = Spectrum(values[:, 1:-1] - 0.5 * (values[:, :-2] + values[:, 2:]), spectrum.bin_hz)
-    multiples = np.arange(1, values.shape[1] - 1) * spectrum.bin_hz / mains_hz
-    between = np.abs(multiples - np.rint(multiples)) > LINE_SKIRT
+    parts = spectrum.values.view(np.float64)
+    twice = parts[..., :-4] + parts[..., 4:]
+    twice *= -0.5
+    twice += parts[..., 2:-2]
+    power = power_of(twice.view(np.complex128))
+    multiples = np.arange(1, power.shape[2] + 1) * spectrum.bin_hz / mains_hz[:, None, None]
+    multiples -= np.rint(multiples)
+    between = np.greater(np.abs(multiples, out=multiples), LINE_SKIRT, out=multiples)
+    power *= between
     starts = np.maximum(starts - 1, 0)
     # 35/12 is the power that the second window adds to noise.
-    return (
-        np.add.reduceat(twice.power * between, starts, axis=1)
-        / np.maximum(np.add.reduceat(between, starts, dtype=int), 1)
-        / (35 / 12)
-    )
+    return np.add.reduceat(power, starts, axis=2) / np.maximum(np.add.reduceat(between, starts, axis=2), 1) / (35 / 12)
 
 
 def _indicators(line_powers: Floats) -> Floats:
     """In the order of INDICATORS; all but the complexity as logarithms."""
-    odd, even = line_powers[:, 0::2], line_powers[:, 1::2]
-    shares = even / even.sum(axis=1, keepdims=True)
-    return np.column_stack(
+    odd, even = line_powers[..., 0::2], line_powers[..., 1::2]
+    shares = even / even.sum(axis=2, keepdims=True)
+    return np.stack(
         [
-            log(even[:, 0] / line_powers.sum(axis=1)),
-            log(even[:, 1:].sum(axis=1) / even[:, 0]) / 2,
-            log(odd.sum(axis=1) / even.sum(axis=1)) / 2,
-            -(shares * log(shares)).sum(axis=1),
-        ]
+            log(even[..., 0] / line_powers.sum(axis=2)),
+            log(even[..., 1:].sum(axis=2) / even[..., 0]) / 2,
+            log(odd.sum(axis=2) / even.sum(axis=2)) / 2,
+            -(shares * log(shares)).sum(axis=2),
+        ],
+        axis=2,
     )
 
 
-def _couplings(spectrum: Spectrum, layout: Layout) -> Floats:
+def _couplings(spectrum: Spectrum, powers: Floats, layout: Layout) -> Floats:
     """How far each axis moves in phase, and in quadrature, with the next: the direction of the motion."""
-    values, sizes = spectrum.values, np.maximum(np.sqrt(spectrum.power.sum(axis=1)), TINY)
-    cross = np.array([np.vdot(values[a], values[b]) / (sizes[a] * sizes[b]) for a, b in layout.pairs])
-    return np.concatenate([cross.real, cross.imag])
+    values, sizes = spectrum.values, np.maximum(np.sqrt(powers), TINY)
+    couplings = np.empty((len(values), 2, len(layout.pairs)))
+    for place, (a, b) in enumerate(layout.pairs):
+        one, other = values[:, a], values[:, b]
+        couplings[:, 0, place] = dot(one.view(np.float64), other.view(np.float64))
+        couplings[:, 1, place] = dot(one.real, other.imag) - dot(one.imag, other.real)
+        couplings[..., place] /= (sizes[:, a] * sizes[:, b])[:, None]
+    return couplings.reshape(len(values), -1)

@@ -2,14 +2,16 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from math import hypot, isnan
 
 import numpy as np
-from numpy.typing import NDArray
 
 from humwatch.daq.stream import Role, Samples, Stream, Window
 from humwatch.pipeline.diagnosis.channel_names import places_of
+from humwatch.pipeline.diagnosis.features.centred import Centred, centred_of
+from humwatch.pipeline.diagnosis.features.spectrum import Spectrum, spectrum_of
+from humwatch.pipeline.diagnosis.features.statistics import Floats as Floats
 
-Floats = NDArray[np.float64]
 # What tells the operating point, and what a person calls each, which is also the role of its tag.
 OPERATING: dict[Role, str] = {
     "current": "load",
@@ -34,6 +36,14 @@ class Signals:
     axis_skews: Sequence[float] = ()
     # Only a method that judges each axis alone is given any. Their samples are zero.
     failed_axes: Sequence[int] = ()
+    # Of `data`, where the gate has taken it already.
+    spectrum: Spectrum | None = None
+
+
+def stacked(batch: Sequence[Signals]) -> tuple[Floats, Spectrum]:
+    """The data, shaped (windows, axes, samples), and its spectrum."""
+    data, known = np.array([its.data for its in batch]), [its.spectrum for its in batch if its.spectrum]
+    return data, Spectrum.stacked(known) if len(known) == len(batch) else spectrum_of(data, batch[0].rate_hz)
 
 
 def signal_rows(stream: Stream) -> list[int]:
@@ -43,11 +53,11 @@ def signal_rows(stream: Stream) -> list[int]:
 
 def operating_rows(stream: Stream, names: Mapping[Role, str] | None = None) -> dict[Role, int]:
     """The channel of each role that tells the operating point: the one that a model `names`, or else the first."""
-    if not stream.rows("vibration"):
-        return {}
+    roles = {channel.role for channel in stream.channels}
     found = {}
-    for role in OPERATING:
-        if rows := stream.rows(role):
+    for role in OPERATING if "vibration" in roles else ():
+        if role in roles:
+            rows = stream.rows(role)
             has = [stream.channels[row].name for row in rows]
             if places := places_of([(names or {}).get(role, has[0])], has):
                 found[role] = rows[places[0]]
@@ -61,22 +71,26 @@ def signals_of(
     supply: Mapping[Role, str] | None = None,
     failed: Collection[str] = (),
     tags: Mapping[Role, float] | None = None,
+    centred: Centred | None = None,
 ) -> Signals:
     """`supply` is a recipe's `supply_names`, and `failed` names the channels that must not be read.
 
-    The values in `tags` take the place of channels.
+    The values in `tags` take the place of channels. `centred` is the gate's, which saves working it out again.
     """
-    channels, data = window.stream.channels, window.data[list(rows)].astype(np.float64)
+    channels, centred = window.stream.channels, centred or centred_of(window.data)
+    # A slice copies nothing.
+    chosen = slice(rows[0], rows[-1] + 1) if rows and list(rows) == list(range(rows[0], rows[-1] + 1)) else list(rows)
+    data, spectrum = centred.data[chosen], centred.spectrum and centred.spectrum[chosen]
     if failed_axes := [axis for axis, row in enumerate(rows) if channels[row].name in failed]:
+        data, spectrum = data.copy(), None
         data[failed_axes] = 0
-    data -= data.mean(axis=1, keepdims=True)
     operating, waves, skews = dict.fromkeys(OPERATING, np.nan) | dict(tags or {}), {}, {}
     for role, row in operating_rows(window.stream, supply).items():
         if role in (tags or ()):
             continue
-        if channels[row].name not in failed and np.isfinite(samples := window.data[row].astype(np.float64)).all():
-            operating[role] = samples.mean() if role == "temperature" else np.sqrt(samples @ samples / len(samples))
+        if channels[row].name not in failed and not isnan(mean := centred.means[row]):
+            operating[role] = mean if role == "temperature" else hypot(mean, centred.rms[row])
             waves[role], skews[role] = window.data[row], channels[row].skew_seconds
     axis_skews = [channels[row].skew_seconds for row in rows]
     point = np.array(list(operating.values()))
-    return Signals(data, window.stream.rate_hz, mains_hz, point, waves, skews, axis_skews, failed_axes)
+    return Signals(data, window.stream.rate_hz, mains_hz, point, waves, skews, axis_skews, failed_axes, spectrum)

@@ -148,7 +148,7 @@ def _measure(
     if tag_troubles(window, recipe):
         return Reason.STALE
     signals = signals_for(window, rows, recipe)
-    return {name: measure(signals, recipe).features for name, measure in measures.items()}
+    return {name: measure([signals], recipe)[0].features for name, measure in measures.items()}
 
 
 def _tell_of_gated(gated: dict[str, Counter[Reason]], labels_kept: set[str], windows: int) -> None:

@@ -8,8 +8,16 @@ from humwatch.pipeline.diagnosis.features.imfs import choose_imfs
 from humwatch.pipeline.diagnosis.features.signals import Floats, Signals
 from humwatch.pipeline.diagnosis.features.statistics import log, rms
 from humwatch.pipeline.diagnosis.methods.classifier import Classifier
-from humwatch.pipeline.diagnosis.methods.interface import Arrays, Integers, Labelled, Measurement, Prediction, Recipe
-from humwatch.pipeline.diagnosis.methods.linear import evenly, fit_pca, scatter_of, squared_distances
+from humwatch.pipeline.diagnosis.methods.interface import (
+    Arrays,
+    Integers,
+    Labelled,
+    Measurement,
+    OneByOne,
+    Prediction,
+    Recipe,
+)
+from humwatch.pipeline.diagnosis.methods.linear import evenly, fit_pca, product, scatter_of, squared_distances
 from humwatch.pipeline.diagnosis.methods.settings import CeemdanDpcSettings
 
 MAX_REFERENCE_WINDOWS = 2000
@@ -93,7 +101,7 @@ def predict(arrays: Arrays, features: Floats, recipe: Recipe) -> Prediction:
 
 
 def _points(arrays: Arrays, features: Floats) -> Floats:
-    points = (features[:, :-1] - arrays["mean"]) @ arrays["projection"]
+    points = product(features[:, :-1] - arrays["mean"], arrays["projection"])
     return np.hstack([points, features[:, -1:] / arrays["level_unit"]]) if "level_unit" in arrays else points
 
 
@@ -139,7 +147,7 @@ def join_clusters(arrays: Arrays, points: Floats) -> tuple[Integers, Floats]:
 
 
 METHOD = Classifier(
-    measure=measure,
+    measure=OneByOne(measure),
     feature_count=feature_count,
     settings_table="ceemdan_dpc",
     fit_classes=fit,

@@ -63,31 +63,16 @@ class Classifier(Method):
         strangeness = novelty.strangeness(fitted, self.comparable(features, recipe), prediction.classes)
         return prediction, np.maximum(strangeness, prediction.strangeness)
 
-    def verdict(self, arrays: Arrays, measurement: Measurement, info: ModelInfo, channels: list[str]) -> Verdict:
-        if (features := self._as_learned(arrays, measurement, info)) is None:
-            return NO_REFERENCE
-        prediction, strangeness = self.classify(arrays, features, info)
-        label = info.classes[prediction.classes[0]]
-        details = measurement.details | {
-            "point": [float(f"{value:.5g}") for value in prediction.points[0, :3]],
-            "strangeness": float(f"{strangeness[0]:.4g}"),
-        }
-        if not strangeness[0] <= 1:
-            message = f"Unlike every trained class, at {strangeness[0]:,.1f} times the limit. The nearest is {label}."
-            return Verdict(State.UNKNOWN, None, Reason.UNLIKE_TRAINING, message, details | {"nearest": label})
-
-        unit = info.score.severity_unit if info.score else ""
-        message = (
-            "Like the healthy examples."
-            if label == info.healthy
-            else f"Like the examples of {f'{label} {unit}'.strip()}."
-        )
-        if prediction.severity is not None and info.score:
-            severity, spread = float(prediction.severity[0]), info.score.severity_spread
-            details |= {"severity": round(severity, 2), "severity_spread": spread, "severity_unit": unit}
-            if label != info.healthy:
-                message += f" Estimated severity: {_amount(severity, spread, unit)}."
-        return Verdict(State.HEALTHY if label == info.healthy else State.FAULT, label, None, message, details)
+    def verdicts(
+        self, arrays: Arrays, measurements: Sequence[Measurement], info: ModelInfo, channels: list[str]
+    ) -> list[Verdict]:
+        rows = [row for each in measurements if (row := self._as_learned(arrays, each, info)) is not None]
+        if not rows:
+            return [NO_REFERENCE] * len(measurements)
+        prediction, strangeness = self.classify(arrays, np.concatenate(rows), info)
+        severities = [None] * len(rows) if prediction.severity is None else prediction.severity.tolist()
+        found = prediction.classes.tolist(), prediction.points[:, :3].tolist(), strangeness.tolist(), severities
+        return [_verdict(info, *each) for each in zip(measurements, *found, strict=True)]
 
     def explain(self, arrays: Arrays, measurement: Measurement, info: ModelInfo) -> Arrays:
         learned = {
@@ -102,6 +87,35 @@ class Classifier(Method):
         if not info.settings.relative:
             return measurement.features[None]
         return self.relative(measurement.features[None], arrays[REFERENCE], info) if REFERENCE in arrays else None
+
+
+def _verdict(
+    info: ModelInfo,
+    measurement: Measurement,
+    named: int,
+    point: list[float],
+    strangeness: float,
+    severity: float | None,
+) -> Verdict:
+    label = info.classes[named]
+    details = measurement.details | {
+        "point": [float(f"{value:.5g}") for value in point],
+        "strangeness": float(f"{strangeness:.4g}"),
+    }
+    if not strangeness <= 1:
+        message = f"Unlike every trained class, at {strangeness:,.1f} times the limit. The nearest is {label}."
+        return Verdict(State.UNKNOWN, None, Reason.UNLIKE_TRAINING, message, details | {"nearest": label})
+
+    unit = info.score.severity_unit if info.score else ""
+    message = (
+        "Like the healthy examples." if label == info.healthy else f"Like the examples of {f'{label} {unit}'.strip()}."
+    )
+    if severity is not None and info.score:
+        spread = info.score.severity_spread
+        details |= {"severity": round(severity, 2), "severity_spread": spread, "severity_unit": unit}
+        if label != info.healthy:
+            message += f" Estimated severity: {_amount(severity, spread, unit)}."
+    return Verdict(State.HEALTHY if label == info.healthy else State.FAULT, label, None, message, details)
 
 
 def _amount(value: float, spread: float | None, unit: str) -> str:

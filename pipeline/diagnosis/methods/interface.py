@@ -1,7 +1,7 @@
 """What a method is: what it is given, what it does, and what it gives back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -108,7 +108,18 @@ class Prediction:
     strangeness: Floats | float = 0.0
 
 
-Measure = Callable[[Signals, Recipe], Measurement]
+# Measures windows that are alike in form. What it gives for one must not depend on the others, by a single bit.
+Measure = Callable[[Sequence[Signals], Recipe], list[Measurement]]
+
+
+@dataclass(frozen=True)
+class OneByOne:
+    """A `Measure` for work that gains nothing from a batch."""
+
+    measure: Callable[[Signals, Recipe], Measurement]
+
+    def __call__(self, batch: Sequence[Signals], recipe: Recipe) -> list[Measurement]:
+        return [self.measure(signals, recipe) for signals in batch]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,8 +155,10 @@ class Method(ABC):
         """The best class of each window, and its strangeness: over 1, the method declines to name it."""
 
     @abstractmethod
-    def verdict(self, arrays: Arrays, measurement: Measurement, info: ModelInfo, channels: list[str]) -> Verdict:
-        """`channels` names the model's axes as the window spells them."""
+    def verdicts(
+        self, arrays: Arrays, measurements: Sequence[Measurement], info: ModelInfo, channels: list[str]
+    ) -> list[Verdict]:
+        """One for each window, as it would be alone. `channels` names the model's axes as the windows spell them."""
 
     @abstractmethod
     def explain(self, arrays: Arrays, measurement: Measurement, info: ModelInfo) -> Arrays:

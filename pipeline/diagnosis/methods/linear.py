@@ -10,6 +10,11 @@ MAX_MAP_POINTS = 2000
 LEAST_SCATTER_SHARE = 1e-3
 
 
+def product(rows: Floats, matrix: Floats) -> Floats:
+    """`rows @ matrix`, a row at a time: BLAS rounds a row of a larger product differently."""
+    return (np.ascontiguousarray(rows)[:, None] @ matrix)[:, 0]
+
+
 def spread_of(features: Floats) -> Floats:
     """Each column's standard deviation, or 1 for a column that varies by rounding alone."""
     spread = features.std(axis=0)
@@ -70,20 +75,20 @@ def fit_whitening(scatter: Floats, least_scatter: Floats | float, least_shrinkag
 
 def whiten(arrays: Arrays, differences: Floats) -> Floats:
     scaled = differences / arrays["scale"]
-    return scaled + (scaled @ arrays["axes"] * arrays["gains"]) @ arrays["axes"].T
+    return scaled + product(product(scaled, arrays["axes"]) * arrays["gains"], arrays["axes"].T)
 
 
 def squared_distances(points: Floats, others: Floats) -> Floats:
     """Shaped (points, others)."""
     lengths = np.einsum("ij,ij->i", points, points)[:, None] + np.einsum("ij,ij->i", others, others)
-    return np.maximum(lengths - 2 * points @ others.T, 0)
+    return np.maximum(lengths - 2 * product(points, others.T), 0)
 
 
 def nearest_on_path(points: Floats, corners: Floats) -> Floats:
     """Each point's nearest place on the line through the corners: 1.5 is midway from the second to the third."""
     steps = np.diff(corners, axis=0)
     lengths = np.maximum(np.einsum("ij,ij->i", steps, steps), 1e-300)
-    along = points @ steps.T - np.einsum("ij,ij->i", corners[:-1], steps)
+    along = product(points, steps.T) - np.einsum("ij,ij->i", corners[:-1], steps)
     shares = np.clip(along / lengths, 0, 1)
     squared = squared_distances(points, corners[:-1]) - shares * (2 * along - shares * lengths)
     step = squared.argmin(axis=1)

@@ -8,12 +8,21 @@ from humwatch.pipeline.diagnosis.features.fingerprint import Layout, fingerprint
 from humwatch.pipeline.diagnosis.features.signals import OPERATING, Floats, Signals
 from humwatch.pipeline.diagnosis.features.statistics import log
 from humwatch.pipeline.diagnosis.methods.classifier import REFERENCE, Classifier
-from humwatch.pipeline.diagnosis.methods.interface import Arrays, Labelled, Measurement, ModelInfo, Prediction, Recipe
+from humwatch.pipeline.diagnosis.methods.interface import (
+    Arrays,
+    Labelled,
+    Measurement,
+    ModelInfo,
+    OneByOne,
+    Prediction,
+    Recipe,
+)
 from humwatch.pipeline.diagnosis.methods.linear import (
     class_means,
     fit_class_whitening,
     fit_pca,
     nearest_on_path,
+    product,
     squared_distances,
     training_map,
     whiten,
@@ -88,7 +97,7 @@ def fit(data: Labelled, recipe: Recipe) -> Arrays:
 
 
 def predict(arrays: Arrays, features: Floats, recipe: Recipe) -> Prediction:
-    points = (comparable(features, recipe) - arrays["mean"]) @ arrays["projection"]
+    points = product(comparable(features, recipe) - arrays["mean"], arrays["projection"])
     classes = arrays["centre_classes"][squared_distances(points, arrays["centres"]).argmin(axis=1)]
     if "centre_amounts" not in arrays:
         return Prediction(classes, points)
@@ -115,7 +124,7 @@ class Spectral(Classifier):
 
 
 METHOD = Spectral(
-    measure=measure,
+    measure=OneByOne(measure),
     feature_count=feature_count,
     reads_operating_point=True,
     sharing_key=sharing_key,

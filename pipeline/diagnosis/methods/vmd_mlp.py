@@ -1,6 +1,7 @@
 """The VMD paper's method: energy and kurtosis of each mode, PCA, and a small perceptron."""
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from humwatch.pipeline.diagnosis.features.signals import Floats, Signals
 from humwatch.pipeline.diagnosis.features.statistics import TINY, energy, kurtosis, log
 from humwatch.pipeline.diagnosis.methods.classifier import Classifier
 from humwatch.pipeline.diagnosis.methods.interface import Arrays, Integers, Labelled, Measurement, Prediction, Recipe
-from humwatch.pipeline.diagnosis.methods.linear import evenly, fit_pca, scatter_of, spread_of, training_map
+from humwatch.pipeline.diagnosis.methods.linear import evenly, fit_pca, product, scatter_of, spread_of, training_map
 from humwatch.pipeline.diagnosis.methods.settings import VmdMlpSettings
 
 # Energy and kurtosis.
@@ -29,24 +30,28 @@ def start_frequencies(recipe: Recipe) -> list[float] | None:
     return [2 * recipe.mains_hz * (mode + 1) for mode in range(settings.modes)]
 
 
-def measure(signals: Signals, recipe: Recipe) -> Measurement:
-    settings = recipe.settings.vmd_mlp
+def measure(batch: Sequence[Signals], recipe: Recipe) -> list[Measurement]:
+    settings, rate_hz = recipe.settings.vmd_mlp, batch[0].rate_hz
     result = engine_named(recipe.settings.engine).vmd(
-        signals.data,
-        rate=signals.rate_hz,
+        np.array([signals.data for signals in batch]),
+        rate=rate_hz,
         modes=settings.modes,
         alpha=settings.alpha,
         start_hz=start_frequencies(recipe),
         tol=settings.tol,
         max_iter=settings.max_iter,
     )
-    details = {
-        "center_hz": result.center_hz.round(1).tolist(),
-        "converged": bool(np.all(result.converged)),
-        "merged_modes": bool((np.diff(result.center_hz) < MERGED_MODES * signals.rate_hz).any()),
-    }
-    features = np.concatenate([energy(result.modes).ravel(), kurtosis(result.modes).ravel()])
-    return Measurement(features, details, {"modes": result.modes, "center_hz": result.center_hz})
+    centres, converged = result.center_hz.round(1).tolist(), result.converged.all(axis=1).tolist()
+    merged = np.diff(result.center_hz) < MERGED_MODES * rate_hz
+    # One window's modes fill the cache.
+    return [
+        Measurement(
+            np.concatenate([energy(modes).ravel(), kurtosis(modes).ravel()]),
+            {"center_hz": centres[place], "converged": converged[place], "merged_modes": bool(merged[place].any())},
+            {"modes": modes, "center_hz": result.center_hz[place]},
+        )
+        for place, modes in enumerate(result.modes)
+    ]
 
 
 def feature_count(recipe: Recipe) -> int:
@@ -68,7 +73,7 @@ def fit(data: Labelled, recipe: Recipe) -> Arrays:
 
 
 def predict(arrays: Arrays, features: Floats, recipe: Recipe) -> Prediction:
-    points = (_inputs(features, recipe) - arrays["mean"]) @ arrays["projection"]
+    points = product(_inputs(features, recipe) - arrays["mean"], arrays["projection"])
     return Prediction(apply_network(arrays, points), points)
 
 
@@ -142,8 +147,9 @@ def fit_network(
 
 
 def apply_network(arrays: Arrays, points: Floats) -> Integers:
-    hidden = np.tanh(points @ arrays["hidden_weights"] + arrays["hidden_bias"])
-    return arrays["output_classes"][(hidden @ arrays["output_weights"] + arrays["output_bias"]).argmax(axis=1)]
+    hidden = np.tanh(product(points, arrays["hidden_weights"]) + arrays["hidden_bias"])
+    outputs = product(hidden, arrays["output_weights"]) + arrays["output_bias"]
+    return arrays["output_classes"][outputs.argmax(axis=1)]
 
 
 METHOD = Classifier(

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from humwatch.pipeline.diagnosis.features.signals import Floats
 from humwatch.pipeline.diagnosis.features.spectrum import MAINS_TOLERANCE, Spectrum
-from humwatch.pipeline.diagnosis.features.statistics import rms
 
 # Noise passes 30 times its median power in one bin of a thousand million.
 LINE_OVER_FLOOR = 30.0
@@ -33,31 +32,31 @@ CYCLES_PER_BLOCK, KNOCKING_BLOCK_SHARE = 3, 0.33
 def line_powers(spectrum: Spectrum, mains_hz: float, orders: NDArray[np.int64]) -> Floats:
     """The peak power at each of the first multiples of the mains frequency, or 0 where none stands out.
 
-    Shaped (channels, orders). Each line is compared with the median of the bins nearer to it than to any other.
+    Shaped (windows, channels, orders). A line is compared with the median of the bins that are nearest to it.
     """
     around, could_be_line = around_lines(spectrum, mains_hz, orders)
-    peaks = (around * could_be_line).max(axis=2)
-    least = LEAST_LINE_SHARE * spectrum.power.max(axis=1, keepdims=True)
+    peaks = (around * could_be_line).max(axis=-1)
+    least = LEAST_LINE_SHARE * spectrum.power.max(axis=-1, keepdims=True)
     floors = floors_of(around)
-    if around.shape[2] < FEW_BINS:
-        floors = np.maximum(floors, _pooled_floors(spectrum, mains_hz, peaks.shape[1]))
+    if around.shape[-1] < FEW_BINS:
+        floors = np.maximum(floors, _pooled_floors(spectrum, mains_hz, peaks.shape[-1]))
     return peaks * (peaks > np.maximum(LINE_OVER_FLOOR * floors, least))
 
 
 def _pooled_floors(spectrum: Spectrum, mains_hz: float, orders: int) -> Floats:
     """The median power midway between lines: around each line, or over the whole spectrum if that is more."""
     spacing = mains_hz / spectrum.bin_hz
-    midway = spectrum.power[:, np.arange(spacing / 2 + 0.5, spectrum.power.shape[1], spacing).astype(np.int64)]
-    count = min(POOLED_LINES, midway.shape[1])
-    first = np.clip(np.arange(orders) + 1 - count // 2, 0, midway.shape[1] - count)
-    near = np.sort(midway[:, first[:, None] + np.arange(count)])[:, :, count // 2]
-    return np.maximum(near, np.sort(midway)[:, [midway.shape[1] // 2]])
+    midway = spectrum.power[..., np.arange(spacing / 2 + 0.5, spectrum.power.shape[-1], spacing).astype(np.int64)]
+    count = min(POOLED_LINES, midway.shape[-1])
+    first = np.clip(np.arange(orders) + 1 - count // 2, 0, midway.shape[-1] - count)
+    near = np.sort(midway[..., first[:, None] + np.arange(count)])[..., count // 2]
+    return np.maximum(near, np.sort(midway)[..., [midway.shape[-1] // 2]])
 
 
 def around_lines(spectrum: Spectrum, mains_hz: float, orders: NDArray[np.int64]) -> tuple[Floats, NDArray[np.bool_]]:
     """The powers of the bins around each line, and which of them the line can reach as the mains drifts."""
     bins, could_be_line = _line_places(mains_hz / spectrum.bin_hz, min(len(orders), ORDERS_CHECKED))
-    return spectrum.power.take(bins, axis=1, mode="clip"), could_be_line
+    return spectrum.power.take(bins, axis=-1, mode="clip"), could_be_line
 
 
 @lru_cache(maxsize=16)
@@ -69,18 +68,18 @@ def _line_places(spacing: float, count: int) -> tuple[NDArray[np.int64], NDArray
 
 def floors_of(around: Floats) -> Floats:
     # In a short window a line's own lobe fills half of its bins, so the quietest stands in for the floor.
-    middle = around.shape[2] // 2 if around.shape[2] > 12 else 0
-    return np.sort(around)[:, :, middle]
+    middle = around.shape[-1] // 2 if around.shape[-1] > 12 else 0
+    return np.sort(around)[..., middle]
 
 
-def hums(lines: Floats, power: Floats) -> bool:
+def hums(lines: list[float], power: Floats) -> bool:
     """Whether an acceleration has a transformer's lines. Ground-loop hum has odd ones only."""
-    count = np.count_nonzero(lines[1::2])
+    count = len(even := lines[1::2]) - even.count(0)
     if count >= CONVINCING_LINES or len(lines) < ORDERS_CHECKED:
         return bool(count)
     # The median of noise is ln 2 times its mean, and a line's peak bin holds about half of its power or more.
     over_white_noise = power.sum() - len(power) * np.median(power) / np.log(2)
-    return bool(count and 2 * lines.sum() > LEAST_MAINS_SHARE * over_white_noise)
+    return bool(count and 2 * sum(lines) > LEAST_MAINS_SHARE * over_white_noise)
 
 
 def has_any_line(power: Floats) -> bool:
@@ -88,20 +87,23 @@ def has_any_line(power: Floats) -> bool:
     return bool((blocks.max(axis=1) > 2 * LINE_OVER_FLOOR * np.median(blocks, axis=1)).any())
 
 
-def drifts(samples: Floats) -> bool:
-    """`samples` has no mean, so one half's mean is minus the other's."""
-    return bool(2 * abs(samples[: len(samples) // 2].mean()) > DRIFT_OVER_SIGNAL * rms(samples))
+def drifts(data: Floats, rms: Floats) -> NDArray[np.bool_]:
+    """For each row of `data`. It has no mean, so one half's mean is minus the other's."""
+    return 2 * np.abs(data[..., : data.shape[-1] // 2].mean(axis=-1)) > DRIFT_OVER_SIGNAL * rms
 
 
-def knocks(samples: Floats, cycle_samples: int) -> Literal["none", "isolated", "repeated"]:
-    """Looks at what is left when each mains cycle is taken from the next. `samples` has no mean.
+def cycle_changes(data: Floats, cycle_samples: int) -> Floats:
+    """The peak of what is left when each mains cycle is taken from the next."""
+    change = data[..., cycle_samples:] - data[..., :-cycle_samples]
+    return np.maximum.reduceat(np.abs(change, out=change), np.arange(0, change.shape[-1], cycle_samples), axis=-1)
+
+
+def knocks(peaks: Floats, rms: float) -> Literal["none", "isolated", "repeated"]:
+    """`peaks` are one channel's `cycle_changes`.
 
     A rattle that strikes in every cycle is the transformer's own. It raises the ordinary cycle, and counts as none.
     """
-    change = np.abs(samples[cycle_samples:] - samples[:-cycle_samples])
-    peaks = np.maximum.reduceat(change, np.arange(0, len(change), cycle_samples))
-    least = KNOCK_OVER_SIGNAL * rms(samples)
-    if peaks.max() <= least:
+    if peaks.max() <= (least := KNOCK_OVER_SIGNAL * rms):
         return "none"
     quiet, busy = np.maximum(KNOCK_OVER_ORDINARY * np.sort(peaks)[[len(peaks) // 4, 2 * len(peaks) // 3]], least)
     struck_blocks = np.logical_or.reduceat(peaks > quiet, np.arange(0, len(peaks), CYCLES_PER_BLOCK))

@@ -1,6 +1,10 @@
 """Finds samples that a driver held, or delivered twice. A live signal carries noise, and noise never repeats."""
 
+from functools import lru_cache
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from humwatch.daq.stream import Samples
 
@@ -9,6 +13,8 @@ LEAST_HELD_SAMPLES, LIVELY_SHARE = 32, 0.1
 LEAST_BUFFER_SAMPLES = 64
 # Noise under this share of the RMS, or of the converter's step, is rounding: a computed tone repeats, and may.
 ROUNDING_OF_RMS, ROUNDING_OF_STEP = 1e-4, 0.5
+# The shortest buffer holds 57 groups of eight samples. Every distance, modulo 57, lies between two of these places.
+_COVERED, _COVER = LEAST_BUFFER_SAMPLES - 7, (0, 1, 3, 13, 32, 36, 43, 52)
 _MIXERS = {1: np.uint32(0x9E3779B1), 2: np.uint32(0x85EBCA6B), 4: np.uint32(0xC2B2AE35)}
 
 
@@ -34,14 +40,34 @@ def is_repeated(samples: Samples, ranked: Samples) -> bool:
     return bool(noise > max(ROUNDING_OF_RMS * stretch.std(), ROUNDING_OF_STEP * steps[steps > 0].min()))
 
 
+def may_repeat(samples: Samples) -> NDArray[np.bool_]:
+    """For each row, whether any of a few of its groups comes again. It is true of every row that `is_repeated`."""
+    groups = _groups(samples)
+    ranked = np.sort(groups.take(_covering_places(groups.shape[-1]), axis=-1))
+    return (ranked[..., 1:] == ranked[..., :-1]).any(axis=-1)
+
+
+@lru_cache(maxsize=8)
+def _covering_places(count: int) -> NDArray[np.int64]:
+    return np.flatnonzero(np.isin(np.arange(count) % _COVERED, _COVER))
+
+
 def _commonest_lag(samples: Samples) -> int:
     """The usual distance from a group of eight samples to its next occurrence, or 0 if few come again."""
-    bits = np.ascontiguousarray(samples, np.float32).view(np.uint32)
-    groups = bits ^ (bits >> 15)
-    for shift, mixer in _MIXERS.items():
-        groups = groups[:-shift] * mixer + groups[shift:]
+    groups = _groups(samples)
     ranked = np.sort(groups)
     again = ranked[1:] == ranked[:-1]
     if np.count_nonzero(again) < LEAST_BUFFER_SAMPLES - 8:
         return 0
     return int(np.bincount(np.diff(np.argsort(groups, kind="stable"))[again]).argmax())
+
+
+def _groups(samples: Samples) -> NDArray[np.uint32]:
+    """A hash of the eight samples from each place on."""
+    bits = np.ascontiguousarray(samples, np.float32).view(np.uint32)
+    groups: NDArray[Any] = bits >> 15
+    groups ^= bits
+    for shift, mixer in _MIXERS.items():
+        mixed = groups[..., :-shift] * mixer
+        groups = np.add(mixed, groups[..., shift:], out=mixed)
+    return groups

@@ -1,9 +1,10 @@
 """Checks of one channel's raw samples. They hold for any machine."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from humwatch.daq.stream import Channel, Samples
-from humwatch.pipeline.diagnosis.quality.repeats import is_held, is_repeated
+from humwatch.pipeline.diagnosis.quality.repeats import LEAST_HELD_SAMPLES, is_held, is_repeated, may_repeat
 from humwatch.pipeline.diagnosis.units import in_celsius
 from humwatch.pipeline.diagnosis.verdict import Reason
 
@@ -23,10 +24,32 @@ PLAUSIBLE_CELSIUS = -70.0, 250.0
 FEWEST_LEAPS, MOST_LEAPS_SHARE = 4, 0.4
 
 
-def sample_problem(samples: Samples, channel: Channel, clipped: int, *, may_be_steady: bool) -> Reason | None:
+def suspects(samples: Samples, ranked: Samples) -> NDArray[np.bool_]:
+    """For each row, whether it shows a sign that one of the problems below always has. A lively signal shows none.
+
+    `ranked` is each row in order of size, with NaN last.
+    """
+    count = samples.shape[-1]
+    few = min(LEAST_PLATEAU_SAMPLES, count)
+    plateau = min(max(int(LEAST_PLATEAU_SHARE * count), few), count)
+    lowest, highest = ranked[..., 0], ranked[..., -1]
+    with np.errstate(all="ignore"):
+        span = highest - lowest
+        found = ~(np.maximum(highest, -lowest) < LEAST_MARKER / 2)
+        found |= (ranked[..., plateau - 1] == lowest) | (ranked[..., -plateau] == highest)
+        found |= MARKER_OVER_RANGE * (ranked[..., -plateau] - ranked[..., plateau - 1]) < 2 * span
+        low, high = (lowest + 0.46 * span)[..., None], (lowest + 0.54 * span)[..., None]
+        found |= ~((ranked > low) & (ranked < high)).any(axis=-1)
+    standing = max(min(LEAST_HELD_SAMPLES, int(FLAT_SHARE * count)) - 1, 1)
+    still = (samples[..., 1:] == samples[..., :-1]).reshape(found.size, -1)
+    found |= np.reshape([b"\1" * standing in row.tobytes() for row in still], found.shape)
+    return found | may_repeat(samples)
+
+
+def sample_problem(
+    samples: Samples, ranked: Samples, channel: Channel, clipped: int, *, may_be_steady: bool
+) -> Reason | None:
     """`may_be_steady` is for a temperature or a load, which can stand still and be right."""
-    # Sorting puts NaN last.
-    ranked = np.sort(samples)
     lowest, highest = float(ranked[0]), float(ranked[-1])
     if not np.isfinite(highest - lowest):
         return Reason.NOT_FINITE

@@ -3,9 +3,11 @@
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from humwatch.pipeline.diagnosis.features.signals import Floats
 from humwatch.pipeline.diagnosis.features.spectrum import LOBE, line_orders, spectrum_of
+from humwatch.pipeline.diagnosis.features.statistics import dot, energy
 from humwatch.pipeline.diagnosis.quality.hum import around_lines, floors_of
 from humwatch.pipeline.diagnosis.verdict import Reason
 
@@ -22,7 +24,7 @@ INRUSH_CHANGE, INRUSH_SIGNIFICANCE = 0.05, 6.0
 
 
 def in_current(
-    samples: Floats, lines: Floats, power: Floats, rate_hz: float, mains_hz: float
+    samples: Floats, lines: list[float], power: Floats, rate_hz: float, mains_hz: float
 ) -> Literal[Reason.INRUSH, Reason.DC_BIAS] | None:
     """Follows the second harmonic in blocks of two cycles, where the taper's first null lies on the fundamental."""
     if not lines[1] > SECOND_HARMONIC**2 * lines[0] > 0:
@@ -41,23 +43,28 @@ def in_current(
     return Reason.INRUSH if decays or began else Reason.DC_BIAS
 
 
-def vibration_shows_inrush(data: Floats, lines: Floats, rate_hz: float, mains_hz: float) -> bool:
+def vibration_shows_inrush(
+    data: Floats, lines: Floats, weights: Floats, rate_hz: float, mains_hz: float
+) -> NDArray[np.bool_]:
     """Unequal half-cycles put lines at odd multiples of the mains frequency. Those of inrush die away.
 
-    Steady odd lines are left to the methods, since many a healthy installation has them.
+    Steady odd lines are left to the methods, since many a healthy installation has them. The answer is for each
+    window. `weights` is shaped (windows, channels), and says what each channel's power counts for.
     """
-    odd, even = lines[:, 0::2].sum(), lines[:, 1::2].sum()
-    half = data.shape[1] // 2
-    orders = line_orders(rate_hz, half / rate_hz, mains_hz)[: lines.shape[1]]
-    if odd <= FAINT_ODD_LINES**2 * even or not len(orders):
-        return False
-    halves = spectrum_of(np.concatenate([data[:, :half], data[:, half : 2 * half]]), rate_hz)
+    lines, half = lines * weights[..., None], data.shape[2] // 2
+    odd, even = (lines[..., first::2].sum(axis=2).sum(axis=1) for first in (0, 1))
+    orders = line_orders(rate_hz, half / rate_hz, mains_hz)[: lines.shape[2]]
+    present = (lines[..., : len(orders) : 2] > 0) & (odd > FAINT_ODD_LINES**2 * even)[:, None, None]
+    if not (rows := present.any(axis=2)).any():
+        return np.zeros(len(data), bool)
+    halves = spectrum_of(data[rows, : 2 * half].reshape(-1, 2, half), rate_hz)
     around, could_be_line = around_lines(halves, mains_hz, orders)
-    present = np.tile((lines[:, : len(orders)] > 0) & (orders % 2 == 1), (2, 1))
-    lobes = could_be_line | (np.abs(np.arange(around.shape[2]) - around.shape[2] // 2) <= LOBE[-1])
-    before, after = np.sqrt((around * lobes).sum(axis=2)[present]).reshape(2, -1)
-    noise = np.sqrt(floors_of(around)[present].reshape(2, -1).sum(axis=0) * 1.5)
-    fall = before - after if odd < STRONG_ODD_LINES**2 * even else np.abs(before - after)
-    return bool(
-        before @ fall > max(INRUSH_CHANGE * before @ before, INRUSH_SIGNIFICANCE * np.linalg.norm(before * noise))
-    )
+    lobes = could_be_line | (np.abs(np.arange(around.shape[3]) - around.shape[3] // 2) <= LOBE[-1])
+    powers = np.zeros((*rows.shape, 3, present.shape[2]))
+    powers[rows, :2] = (around[:, :, ::2] * lobes[::2]).sum(axis=3)
+    powers[rows, 2] = floors_of(around[:, :, ::2]).sum(axis=1) * 1.5
+    sizes = np.sqrt(powers * (present * weights[..., None])[:, :, None])
+    before, after, noise = (np.ascontiguousarray(sizes[:, :, part]).reshape(len(data), -1) for part in range(3))
+    fall = np.where((odd < STRONG_ODD_LINES**2 * even)[:, None], before - after, np.abs(before - after))
+    chance = INRUSH_SIGNIFICANCE * np.sqrt(energy(before * noise))
+    return dot(before, fall) > np.maximum(INRUSH_CHANGE * energy(before), chance)

@@ -96,7 +96,7 @@ def _record(signals: Signals, recipe: Recipe) -> Records:
 
     for place, name in enumerate(VMD_RIVALS):
         if name == "VMD":
-            measurement, seconds = timed(vmd_mlp.measure, signals, recipe)
+            (measurement,), seconds = timed(vmd_mlp.measure, [signals], recipe)
             modes = measurement.workings["modes"]
         else:
             every = [sifted(name, row) for row in range(len(signals.data))]

@@ -17,7 +17,7 @@ from humwatch.pipeline.diagnosis.learning.classes import Classes, classes_of
 from humwatch.pipeline.diagnosis.learning.examples import Report, examples_of, unreported
 from humwatch.pipeline.diagnosis.learning.manifest import Entry
 from humwatch.pipeline.diagnosis.learning.table import FeatureTable, measure_examples
-from humwatch.pipeline.diagnosis.methods.interface import Labelled
+from humwatch.pipeline.diagnosis.methods.interface import Labelled, OneByOne
 from humwatch.pipeline.diagnosis.methods.settings import TrainingSettings
 from humwatch.pipeline.lab.study import measuring
 from humwatch.pipeline.lab.study.comparisons import tasks_for
@@ -82,7 +82,7 @@ def conduct_study(
     # The look has told already of what the gate keeps out.
     with _hushed(logging.getLogger(measure_examples.__module__)):
         examples = examples_of(entries, options)
-        table = measure_examples(examples, {MEASURE: measuring.measure}, settings, map_tasks=measuring_all)
+        table = measure_examples(examples, {MEASURE: OneByOne(measuring.measure)}, settings, map_tasks=measuring_all)
     labels = table.labelled(MEASURE, classes)
     records = measuring.records_of(labels.features, table.recipe)
     tasks = list(tasks_for(records, labels, table.recipe))

@@ -16,7 +16,7 @@ from humwatch.pipeline.diagnosis.judge import judge
 from humwatch.pipeline.diagnosis.learning.examples import Example
 from humwatch.pipeline.diagnosis.learning.training import train
 from humwatch.pipeline.diagnosis.methods.settings import TrainingSettings
-from humwatch.pipeline.diagnosis.quality.gate import inspect
+from humwatch.pipeline.diagnosis.quality.gate import inspect, inspect_all
 from humwatch.pipeline.diagnosis.results import Result
 
 RATE = 256
@@ -91,7 +91,7 @@ def test_a_resumed_analysis_judges_only_the_rest(files, model, threads, tmp_path
         done = len(lines(islice(judged, parts)))
     threads.close()
     inspected = []
-    monkeypatch.setattr(tasks, "inspect", lambda window: inspected.append(window) or inspect(window))
+    monkeypatch.setattr(tasks, "inspect_all", lambda windows: inspected.extend(windows) or inspect_all(windows))
     with closing(Checkpoint(tmp_path, "job")) as checkpoint, closing(type(threads)()) as fresh:
         resumed = lines(offline.analyze(files, [model], OPTIONS, fresh, checkpoint=checkpoint))
     assert resumed == one_by_one(files, model)

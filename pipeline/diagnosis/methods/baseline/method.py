@@ -1,5 +1,6 @@
 """The `baseline` method. docs/baseline.md describes it."""
 
+from collections.abc import Sequence
 from math import isnan
 
 import numpy as np
@@ -18,6 +19,7 @@ from humwatch.pipeline.diagnosis.methods.interface import (
     Measurement,
     Method,
     ModelInfo,
+    OneByOne,
     Prediction,
     Recipe,
 )
@@ -54,6 +56,11 @@ class Baseline(Method):
         points = found.lines.sigmas.reshape(len(features), -1)
         return Prediction(changed.astype(np.int64), points), np.where(found.lines.blind & ~changed, np.inf, 0.0)
 
+    def verdicts(
+        self, arrays: Arrays, measurements: Sequence[Measurement], info: ModelInfo, channels: list[str]
+    ) -> list[Verdict]:
+        return [self.verdict(arrays, measurement, info, channels) for measurement in measurements]
+
     def verdict(self, arrays: Arrays, measurement: Measurement, info: ModelInfo, channels: list[str]) -> Verdict:
         found = assess_one(arrays, Observed(measurement.features[None], info))
         scores = {
@@ -87,7 +94,7 @@ class Baseline(Method):
 
 
 METHOD = Baseline(
-    measure=features.measure,
+    measure=OneByOne(features.measure),
     feature_count=features.feature_count,
     reads_operating_point=True,
     sharing_key=features.sharing_key,

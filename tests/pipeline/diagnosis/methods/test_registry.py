@@ -16,8 +16,8 @@ from humwatch.pipeline.diagnosis.methods.classifier import Classifier
 from humwatch.pipeline.diagnosis.methods.interface import Measurement, Method, Prediction
 from humwatch.pipeline.diagnosis.verdict import State, Verdict
 
-def roughness(signals, recipe):
-    return Measurement(np.diff(signals.data).std(axis=1))
+def roughness(batch, recipe):
+    return [Measurement(np.diff(signals.data).std(axis=1)) for signals in batch]
 """
 NEAREST_MEAN = """
 def fit(data, recipe):
@@ -39,8 +39,9 @@ class Ceiling(Method):
     def classify(self, arrays, features, recipe):
         return Prediction((features > arrays["ceiling"]).any(axis=1).astype(int), features), np.zeros(len(features))
 
-    def verdict(self, arrays, measurement, info, channels):
-        return Verdict(State.CHANGED if (measurement.features > arrays["ceiling"]).any() else State.HEALTHY)
+    def verdicts(self, arrays, measurements, info, channels):
+        over = [(each.features > arrays["ceiling"]).any() for each in measurements]
+        return [Verdict(State.CHANGED if its else State.HEALTHY) for its in over]
 
     def explain(self, arrays, measurement, info):
         return arrays

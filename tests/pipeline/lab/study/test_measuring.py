@@ -25,7 +25,7 @@ def test_the_papers_shapes_and_the_monitors_own_features(sim_windows):
     assert indicator_features(records, "EEMD", "energy + kurtosis + Shannon entropy").shape == (1, 36)
     assert indicator_features(records, "EMD", "energy").shape == (1, 12)
     both = indicator_features(records, "VMD", "energy + kurtosis")[0]
-    assert both.tolist() == vmd_mlp.measure(signals, recipe).features.tolist()
+    assert both.tolist() == vmd_mlp.measure([signals], recipe)[0].features.tolist()
     assert len(both) == 24
     monitors = ceemdan_dpc.measure(signals, recipe).features[:-1]
     assert entropy_features(records, "CEEMDAN", "MDE")[0].tolist() == monitors.tolist()
