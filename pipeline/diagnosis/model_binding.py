@@ -39,6 +39,7 @@ def recipe_for(
         operating_units=tuple(each.unit for each in told),
         operating_names=tuple(each.name for each in told),
         tags=tuple(from_tags),
+        excitation=operating,
         settings=settings,
     )
 

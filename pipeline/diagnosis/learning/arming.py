@@ -41,7 +41,8 @@ def _flaws(score: Score) -> Iterator[str]:
         doubted = Share(count=alarms.count + score.healthy_rejected.count, of=alarms.of)
         if doubted.share > MOST_HEALTHY_NOT_HEALTHY:
             yield f"it would have alarmed on {doubted} of the held-out healthy windows"
-    if rejected and rejected.share > MOST_REJECTED:
+    # A mild fault that could be a load is no reason to ignore what the model says of a severe one.
+    if rejected and rejected.count - score.may_be_load > MOST_REJECTED * rejected.of:
         yield f"it called {rejected} of the held-out windows unknown"
     chance = 1 / len(confusion)
     # Halfway from guessing to perfect.

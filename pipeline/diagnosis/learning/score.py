@@ -54,6 +54,8 @@ class Score(Table, Frozen):
 
     # Verdicts as a user would see them, after rejection.
     rejected: Share | None = None
+    # Those of `rejected` that a load on the healthy machine would explain as well.
+    may_be_load: int = 0
     misnamed: Share | None = None
     healthy_rejected: Share | None = None
     healthy_false_alarms: Share | None = None
@@ -88,7 +90,9 @@ class Score(Table, Frozen):
         """One line."""
         parts = [f"{name.lower()} {share}" for name, share in self.mistakes.items()]
         if self.rejected is not None and self.rejected.count:
-            parts.append(f"unknown {self.rejected}")
+            parts.append(
+                f"unknown {self.rejected}" + f", of which {self.may_be_load} could be a load" * bool(self.may_be_load)
+            )
         if self.accuracy is None:
             parts = ["not validated: each class has only one run"]
         elif not self.validated:

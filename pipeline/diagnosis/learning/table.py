@@ -53,7 +53,8 @@ class FeatureTable:
 
     def labelled(self, name: str, classes: Classes) -> Labelled:
         position = {label: place for place, label in enumerate(classes.names)}
-        return Labelled(self.features[name], np.array([position[x] for x in self.labels]), self.runs, classes.amounts)
+        named, healthy = np.array([position[x] for x in self.labels]), position.get(classes.healthy or "")
+        return Labelled(self.features[name], named, self.runs, classes.amounts, healthy)
 
 
 def measure_examples(

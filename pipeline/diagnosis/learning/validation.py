@@ -22,11 +22,12 @@ class _Outcomes:
 
     def __init__(self, true: Integers) -> None:
         self.true, self.named = true, np.zeros_like(true)
-        self.tested, self.rejected = np.zeros((2, len(true)), bool)
+        self.tested, self.rejected, self.may_be_load = np.zeros((3, len(true)), bool)
         self.severity = np.full(len(true), np.nan)
 
     def record(self, rows: Mask, prediction: Prediction, strangeness: Floats) -> None:
         self.tested[rows], self.named[rows], self.rejected[rows] = True, prediction.classes, strangeness > 1
+        self.may_be_load[rows] = prediction.may_be_load
         if prediction.severity is not None:
             self.severity[rows] = prediction.severity
 
@@ -156,6 +157,7 @@ def _score(table: FeatureTable, classes: Classes, outcomes: _Outcomes, method: s
         macro_recall=confusion.macro_recall,
         accuracy_by_run={table.run_names[run]: float(right[runs == run].mean()) for run in np.unique(runs)},
         rejected=_share(rejected),
+        may_be_load=int(outcomes.may_be_load.sum()),
         misnamed=_share(~right & ~rejected),
     )
     if classes.healthy is not None:

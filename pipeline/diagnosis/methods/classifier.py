@@ -29,6 +29,14 @@ NO_REFERENCE = cannot_assess(
 )
 
 
+def under(prefix: str, arrays: Arrays) -> Arrays:
+    return {prefix + name: array for name, array in arrays.items()}
+
+
+def part_of(prefix: str, arrays: Arrays) -> Arrays:
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+
+
 def reference_of(features: Floats) -> Floats:
     """The median, which one odd window cannot move."""
     return np.median(features, axis=0)
@@ -54,13 +62,13 @@ class Classifier(Method):
         return np.where(self.amplitudes(recipe), features / np.maximum(reference, TINY), features - reference)
 
     def fit_novelty(self, data: Labelled, recipe: Recipe) -> Arrays:
-        fitted = novelty.fit(replace(data, features=self.comparable(data.features, recipe)))
-        return {NOVELTY + name: array for name, array in fitted.items()}
+        return under(NOVELTY, novelty.fit(replace(data, features=self.comparable(data.features, recipe))))
 
     def classify(self, arrays: Arrays, features: Floats, recipe: Recipe) -> tuple[Prediction, Floats]:
         prediction = self.predict(arrays, features, recipe)
-        fitted = {name.removeprefix(NOVELTY): array for name, array in arrays.items() if name.startswith(NOVELTY)}
-        strangeness = novelty.strangeness(fitted, self.comparable(features, recipe), prediction.classes)
+        strangeness = novelty.strangeness(
+            part_of(NOVELTY, arrays), self.comparable(features, recipe), prediction.classes
+        )
         return prediction, np.maximum(strangeness, prediction.strangeness)
 
     def verdicts(

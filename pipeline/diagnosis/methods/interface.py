@@ -37,6 +37,8 @@ class Recipe(Table):
     operating_names: tuple[str, ...] = ()
     # Those of `operating` that the plant's tags tell.
     tags: tuple[Role, ...] = ()
+    # Whether the third harmonic of a current channel is measured. Version 1 did not.
+    excitation: bool = False
     settings: TrainingSettings = TrainingSettings()
 
     @property
@@ -91,9 +93,11 @@ class Labelled:
     runs: Integers
     # The amount of fault that each class stands for, if the classes are ordered.
     amounts: Floats | None = None
+    # The position of the healthy class.
+    healthy: int | None = None
 
     def take(self, rows: NDArray[Any]) -> "Labelled":
-        return Labelled(self.features[rows], self.classes[rows], self.runs[rows], self.amounts)
+        return Labelled(self.features[rows], self.classes[rows], self.runs[rows], self.amounts, self.healthy)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +110,8 @@ class Prediction:
     severity: Floats | None = None
     # A distance of the method's own as a share of its limit, so over 1 is `unknown`.
     strangeness: Floats | float = 0.0
+    # Which windows are `unknown` only because a load would look the same.
+    may_be_load: NDArray[np.bool_] | bool = False
 
 
 # Measures windows that are alike in form. What it gives for one must not depend on the others, by a single bit.

@@ -45,7 +45,7 @@ def fit(data: Labelled) -> Arrays:
         # Runs that differ so much that they are misnamed would only widen the limit until it lets everything in.
         distance = min(distance, FAMILIAR_MARGIN * familiar.usual[0])
     limits = [max(distance, 1e-9), max(ratio + RATIO_MARGIN * (1 - ratio), LEAST_RATIO_LIMIT)]
-    arrays = _fit_shape(data) | {"limits": np.array(limits)}
+    arrays = fit_shape(data) | {"limits": np.array(limits)}
     return arrays if data.amounts is None else arrays | {"amounts": data.amounts[arrays["classes"]]}
 
 
@@ -61,7 +61,7 @@ def strangeness(arrays: Arrays, features: Floats, classes: Integers) -> Floats:
     return np.minimum(distance, in_between) / arrays["limits"][0]
 
 
-def _fit_shape(data: Labelled) -> Arrays:
+def fit_shape(data: Labelled) -> Arrays:
     return fit_class_whitening(data.features, data.classes, LEAST_SHRINKAGE)
 
 
@@ -69,7 +69,7 @@ def _held_out(data: Labelled, folds: list[np.ndarray]) -> _Trial | None:
     nearness, misnamed = [], []
     for held_out in folds:
         if (tested := testable(data.classes, held_out)).any():
-            shape = _fit_shape(data.take(~held_out))
+            shape = fit_shape(data.take(~held_out))
             points = whiten(shape, data.features[tested] - shape["mean"])
             named = shape["classes"][squared_distances(points, shape["centres"]).argmin(axis=1)]
             nearness.append(_nearness(points, shape["centres"]))

@@ -1,15 +1,20 @@
 """Our own method: the spectral fingerprint under linear discriminant analysis with shrinkage."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from humwatch.daq.stream import Role
 from humwatch.pipeline.diagnosis.features.fingerprint import Layout, fingerprint, layout_of
 from humwatch.pipeline.diagnosis.features.signals import OPERATING, Floats, Signals
+from humwatch.pipeline.diagnosis.features.spectrum import line_bins, spectrum_of
 from humwatch.pipeline.diagnosis.features.statistics import log
-from humwatch.pipeline.diagnosis.methods.classifier import REFERENCE, Classifier
+from humwatch.pipeline.diagnosis.methods import operating_point
+from humwatch.pipeline.diagnosis.methods.classifier import NOVELTY, REFERENCE, Classifier, part_of, under
 from humwatch.pipeline.diagnosis.methods.interface import (
     Arrays,
+    Integers,
     Labelled,
     Measurement,
     ModelInfo,
@@ -27,11 +32,14 @@ from humwatch.pipeline.diagnosis.methods.linear import (
     training_map,
     whiten,
 )
+from humwatch.pipeline.diagnosis.number_text import number_text
+from humwatch.pipeline.diagnosis.verdict import State, Verdict
 
 LEAST_SHRINKAGE = 0.05
 # What is left once the mounting cancels drifts from one recording to the next, and recordings are few. So the
 # correlations that their windows show deserve only half the trust.
 RELATIVE_SHRINKAGE = 0.5
+OPERATING_POINT = "operating_point."
 
 
 def layout_for(recipe: Recipe) -> Layout:
@@ -40,20 +48,39 @@ def layout_for(recipe: Recipe) -> Layout:
 
 
 def measure(signals: Signals, recipe: Recipe) -> Measurement:
-    """The fingerprint, then the operating point as far as the recipe has one."""
+    """The fingerprint, then the operating point and the excitation as far as the recipe has them."""
     layout = layout_for(recipe)
     features, mains_hz = fingerprint(signals, layout)
     operating = dict(zip(OPERATING, signals.operating, strict=True))
     details = {} if mains_hz is None else {"mains_hz": round(mains_hz, 4)}
-    return Measurement(np.append(features, [operating[role] for role in recipe.operating]), details)
+    point = [operating[role] for role in recipe.operating]
+    return Measurement(np.concatenate([features, point, excitation(signals, mains_hz, recipe)]), details)
+
+
+def has_excitation(recipe: Recipe) -> bool:
+    return recipe.excitation and "current" in recipe.wired and len(layout_for(recipe).orders) >= 3
+
+
+def excitation(signals: Signals, mains_hz: float | None, recipe: Recipe) -> Floats:
+    """The level of the current's third harmonic. It follows the flux, and neither a linear load nor the mounting."""
+    if mains_hz is None or not has_excitation(recipe):
+        return np.empty(0)
+    if (current := signals.supply.get("current")) is None:
+        return np.full(1, np.nan)
+    spectrum = spectrum_of(current - current.mean(dtype=np.float64), signals.rate_hz)
+    return log(np.square(np.abs(spectrum.values[line_bins(spectrum, mains_hz, np.array([3]))])).sum(axis=1)) / 2
+
+
+def supply_roles(recipe: Recipe) -> list[Role]:
+    return [role for role in recipe.operating if role in ("current", "voltage")]
 
 
 def feature_count(recipe: Recipe) -> int:
-    return layout_for(recipe).size + len(recipe.operating)
+    return layout_for(recipe).size + len(recipe.operating) + has_excitation(recipe)
 
 
 def sharing_key(recipe: Recipe) -> Hashable:
-    return layout_for(recipe), recipe.operating
+    return layout_for(recipe), recipe.operating, has_excitation(recipe)
 
 
 def levels(features: Floats, recipe: Recipe, prefix: str = "") -> Arrays:
@@ -65,14 +92,15 @@ def levels(features: Floats, recipe: Recipe, prefix: str = "") -> Arrays:
 
 
 def comparable(features: Floats, recipe: Recipe) -> Floats:
-    """Current and voltage go in as logarithms. Temperature stays out: it follows the order of a campaign's runs."""
-    first = features.shape[1] - len(recipe.operating)
-    supply = [first + place for place, role in enumerate(recipe.operating) if role != "temperature"]
-    return np.hstack([features[:, :first], log(features[:, supply])])
+    """Current and voltage go last, as logarithms. Temperature stays out: it follows the order of a campaign's runs."""
+    first = layout_for(recipe).size
+    supply = [first + recipe.operating.index(role) for role in supply_roles(recipe)]
+    return np.hstack([features[:, :first], features[:, first + len(recipe.operating) :], log(features[:, supply])])
 
 
 def amplitudes(recipe: Recipe) -> list[bool]:
-    return [False] * layout_for(recipe).size + [role != "temperature" for role in recipe.operating]
+    operating = [role != "temperature" for role in recipe.operating]
+    return [False] * layout_for(recipe).size + operating + [False] * has_excitation(recipe)
 
 
 def fit(data: Labelled, recipe: Recipe) -> Arrays:
@@ -106,6 +134,56 @@ def predict(arrays: Arrays, features: Floats, recipe: Recipe) -> Prediction:
 
 
 class Spectral(Classifier):
+    def fit_novelty(self, data: Labelled, recipe: Recipe) -> Arrays:
+        arrays = super().fit_novelty(data, recipe)
+        if data.healthy is None or not (roles := supply_roles(recipe)):
+            return arrays
+        data = replace(data, features=comparable(data.features, recipe))
+        return arrays | under(OPERATING_POINT, operating_point.fit(data, part_of(NOVELTY, arrays), roles))
+
+    def up_to_date(self, arrays: Arrays, recipe: Recipe) -> Arrays:
+        assert isinstance(recipe, ModelInfo)
+        if recipe.healthy is None or part_of(OPERATING_POINT, arrays) or not (roles := supply_roles(recipe)):
+            return arrays
+        means, position = comparable(arrays["class_features"], recipe), recipe.classes.index(recipe.healthy)
+        return arrays | under(
+            OPERATING_POINT, operating_point.inferred(means, part_of(NOVELTY, arrays), roles, position)
+        )
+
+    def classify(self, arrays: Arrays, features: Floats, recipe: Recipe) -> tuple[Prediction, Floats]:
+        prediction, strangeness = super().classify(arrays, features, recipe)
+        doubts, familiar = _doubts(arrays, features, prediction.classes, recipe), strangeness <= 1
+        doubt = np.maximum(*doubts)
+        prediction = replace(prediction, may_be_load=familiar & (doubts.may_be_load > 1))
+        return prediction, np.where(familiar & (doubt > 1), doubt, strangeness)
+
+    def verdicts(
+        self, arrays: Arrays, measurements: Sequence[Measurement], info: ModelInfo, channels: list[str]
+    ) -> list[Verdict]:
+        verdicts = super().verdicts(arrays, measurements, info, channels)
+        return [self._with_operating_point(*each, arrays, info) for each in zip(verdicts, measurements, strict=True)]
+
+    def _with_operating_point(
+        self, verdict: Verdict, measurement: Measurement, arrays: Arrays, info: ModelInfo
+    ) -> Verdict:
+        if verdict.state is not State.UNKNOWN or (features := self._as_learned(arrays, measurement, info)) is None:
+            return verdict
+        nearest = verdict.details["nearest"]
+        doubts = _doubts(arrays, features, np.array([info.classes.index(nearest)]), info)
+        measured = dict(zip(info.operating, measurement.features[layout_for(info).size :], strict=False))
+        point = {role: float(measured[role]) for role in supply_roles(info) if np.isfinite(measured[role])}
+        if not (point and np.max(doubts) > 1):
+            return verdict
+        where = " and ".join(
+            f"a {role} of {number_text(its)} {info.wired[role]}".strip() for role, its in point.items()
+        )
+        if doubts.may_be_load[0] > 1:
+            why = f"A load could draw that, and nothing else shows the nearest class, {nearest}, beyond doubt."
+        else:
+            why = f"The nearest class, {nearest}, was never trained there. The load or voltage may differ, or a fault."
+        message = f"No class can be named at {where}. {why}"
+        return replace(verdict, message=message, details=verdict.details | {"operating_point": point})
+
     def _as_learned(self, arrays: Arrays, measurement: Measurement, info: ModelInfo) -> Floats | None:
         """For a supply channel that has failed, it takes whichever class's usual value suits the vibration best."""
         features = super()._as_learned(arrays, measurement, info)
@@ -121,6 +199,13 @@ class Spectral(Classifier):
         elif info.healthy is not None and not info.settings.relative:
             drawn |= levels(arrays["class_features"][info.classes.index(info.healthy)], info, "healthy_")
         return drawn
+
+
+def _doubts(arrays: Arrays, features: Floats, classes: Integers, recipe: Recipe) -> operating_point.Doubts:
+    if not (fitted := part_of(OPERATING_POINT, arrays)):
+        return operating_point.Doubts(*np.zeros((2, len(features))))
+    shape, roles = part_of(NOVELTY, arrays), supply_roles(recipe)
+    return operating_point.doubts(fitted, shape, comparable(features, recipe), classes, roles)
 
 
 METHOD = Spectral(

@@ -53,6 +53,7 @@ def measure(signals: Signals, recipe: Recipe) -> Measurement:
     levels[: layout.axes * layout.per_axis].reshape(layout.axes, -1)[failed] = np.nan
     operating = dict(zip(OPERATING, signals.operating, strict=True))
     parts = [levels, np.array([operating[role] for role in recipe.operating])]
+    parts.append(spectral.excitation(signals, mains_hz, recipe))
     if mains_hz is not None and may_have_phase(recipe):
         parts.append(_phase_features(signals, spectrum, mains_hz, layout, operating))
     return Measurement(np.concatenate(parts), {} if mains_hz is None else {"mains_hz": round(mains_hz, 4)})
