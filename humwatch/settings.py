@@ -12,6 +12,7 @@ from humwatch.daq.recording.settings import RecordingSettings
 from humwatch.daq.settings import AcquisitionSettings, Table
 from humwatch.daq.tags.settings import TagSettings
 from humwatch.fleet_settings import FleetSettings
+from humwatch.pipeline.diagnosis.learning.classes import HEALTHY_SPELLINGS, label_key
 from humwatch.pipeline.lab.bench.settings import BenchSettings
 from humwatch.pipeline.monitor.alarms.settings import AlarmSettings
 from humwatch.pipeline.monitor.outputs.settings import OutputSettings
@@ -69,8 +70,23 @@ def load_settings(name: str) -> Settings:
     if (profile := tables.get("profile")) is not None:
         if str(profile).casefold() not in PROFILES:
             raise InputError(f"{path}: profile is {profile!r}, and must be one of {', '.join(PROFILES)}.")
-        tables = overlay(_read_toml(settings_path(profile)), tables)
+        tables = overlay(_inherited(_read_toml(settings_path(profile)), tables), tables)
     return _checked(Settings, tables, path)
+
+
+def _inherited(profile: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """The profile, without what it says of its own fault where the file describes another."""
+    match own:
+        case {"simulator": {"classes": dict(classes)}}:
+            # A table with a healthy class is complete. Any other adds classes, or takes the place of some.
+            is_complete = any(label_key(label) in HEALTHY_SPELLINGS for label in classes)
+            for label in list(profile["simulator"]["classes"]):
+                if is_complete or label in classes:
+                    del profile["simulator"]["classes"][label]
+    match own:
+        case {"bench": {"conditions": _}}:
+            profile.get("bench", {}).pop("severity_unit", None)
+    return profile
 
 
 def load_fleet(path: Path) -> FleetSettings:

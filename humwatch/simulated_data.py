@@ -10,11 +10,27 @@ from humwatch.daq.atomic import check_unused, write_atomically
 from humwatch.daq.recording.writer import write_recording
 from humwatch.pipeline.batch.executor.choice import start_executor
 from humwatch.pipeline.diagnosis.learning.examples import Report
-from humwatch.pipeline.diagnosis.learning.manifest import manifest_content
-from humwatch.sim.dataset import LabelledRun
+from humwatch.pipeline.diagnosis.learning.manifest import MANIFEST_NAME, manifest_content
+from humwatch.pipeline.kernels.checks import whole_number
+from humwatch.settings import load_settings
+from humwatch.sim.dataset import LabelledRun, labelled_runs
+from humwatch.sim.settings import required
 
-MANIFEST_NAME = "manifest.csv"
 WINDOWS_WORTH_PROCESSES = 2000
+
+
+def planned_runs(name: str, runs: int, windows: int | None, seed: int, condition: str | None) -> list[LabelledRun]:
+    """Of a profile or a settings file, which also says what is left open."""
+    settings = load_settings(name)
+    simulator = required(settings.simulator)
+    return labelled_runs(
+        settings.acquisition,
+        simulator,
+        runs=whole_number("runs", runs, 1, 1000),
+        windows=simulator.windows_per_run if windows is None else whole_number("windows", windows, 1, 100_000),
+        seed=whole_number("seed", seed, 0),
+        condition=condition and condition.casefold(),
+    )
 
 
 def write_runs(runs: Sequence[LabelledRun], folder: Path, report: Report) -> Path:
@@ -32,7 +48,9 @@ def write_runs(runs: Sequence[LabelledRun], folder: Path, report: Report) -> Pat
         tasks = (partial(_write, folder / name, run) for name, run in named)
         for done, _ in enumerate(executor.map(tasks) if executor else (task() for task in tasks), 1):
             report("Simulating", done, len(runs))
-    write_atomically(manifest, manifest_content((name, run.label, run.run) for name, run in named))
+    unit = [runs[0].severity_unit] if runs[0].severity_unit else []
+    rows = ((name, run.label, run.run, *unit) for name, run in named)
+    write_atomically(manifest, manifest_content(rows, ["severity_unit"] * len(unit)))
     return manifest
 
 

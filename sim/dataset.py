@@ -25,6 +25,12 @@ class LabelledRun:
     changes: Changes
     windows: int
 
+    @property
+    def severity_unit(self) -> str:
+        """Only labels that are the numbers of shorted turns are known to count something."""
+        turns = {label: f"{changes.get('shorted_turns', 0):g}" for label, changes in self.simulator.classes.items()}
+        return "turns" if all(label == count for label, count in turns.items()) else ""
+
     def chunks(self) -> Iterator[Chunk]:
         """Exactly `windows` windows in a steady state; the same samples at each call."""
         source = SimulatorSource(self.acquisition, self.simulator, seed=self.seed, changes=self.changes, scenario=False)

@@ -126,7 +126,7 @@ def bench_models(tmp_path_factory):
     bench, folder = load_settings("bench"), tmp_path_factory.mktemp("models")
     runs = labelled_runs(bench.acquisition, bench.simulator, runs=4, windows=5)
     examples = [
-        Example(window, run.label, run.run)
+        Example(window, run.label, run.run, severity_unit=run.severity_unit)
         for run in runs
         if run.label in ("0", "15", "30")
         for window in windows_of(run.chunks())

@@ -29,6 +29,10 @@ READERS = {
 def open_runs(path: Path, options: ReadOptions, kind: SourceKind, resources: ExitStack) -> list[Run]:
     """The runs of a file or recording, readable until `resources` is closed."""
     runs = _runs(path, options, kind, resources)
+    if options.resample_hz is not None:
+        from humwatch.daq.files.resampling import resampled
+
+        runs = [resampled(path, run, options.resample_hz) for run in runs]
     if options.tags is None:
         return runs
     from humwatch.daq.tags.beside import with_tags

@@ -50,10 +50,12 @@ class ReadOptions:
     sheet: str | None = None
     # The variable, TDMS group or JSON key that holds the samples.
     variable: str | None = None
+    # A lower rate to read the file at.
+    resample_hz: float | None = None
 
     def __post_init__(self) -> None:
         numbers = {"--rate": self.rate_hz, "--window": self.window_seconds, "--sensitivity": self.sensitivity_mv_per_g}
-        for option, value in numbers.items():
+        for option, value in (numbers | {"--resample": self.resample_hz}).items():
             if value is not None and not 0 < value < math.inf:
                 raise InputError(f"{option} is {value:g}, and must be a positive number.")
         if self.mains_hz not in (None, 50, 60):
@@ -75,6 +77,7 @@ class ReadOptions:
         mains: float | None = None,
         sensitivity: float | None = None,
         tags: str | os.PathLike[str] | None = None,
+        resample: float | None = None,
         **layout: Unpack[LayoutKeywords],
     ) -> Self:
         """From the names that users write, on the command line and in Python."""
@@ -95,6 +98,7 @@ class ReadOptions:
             encoding=layout.get("encoding"),
             sheet=None if sheet is None else str(sheet),
             variable=layout.get("variable"),
+            resample_hz=resample,
         )
 
 

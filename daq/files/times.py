@@ -11,11 +11,13 @@ def utc_text(time: float) -> str:
     return datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def time_range(start: str | None, end: str | None, origin: float) -> tuple[float, float]:
+def time_range(
+    start: str | None, end: str | None, origin: float, names: tuple[str, str] = ("--from", "--to")
+) -> tuple[float, float]:
     """`--from` and `--to` on the data's clock. A plain number counts seconds from `origin`."""
-    times = _moment("--from", start, origin, -math.inf), _moment("--to", end, origin, math.inf)
+    times = _moment(names[0], start, origin, -math.inf), _moment(names[1], end, origin, math.inf)
     if times[0] >= times[1]:
-        raise InputError(f"--from {start} is not before --to {end}.")
+        raise InputError(f"{names[0]} {start} is not before {names[1]} {end}.")
     return times
 
 

@@ -6,10 +6,13 @@ from typing import Annotated
 import typer
 
 from humwatch.cli.options import Json, Screenshot, SettingsName, Speed
+from humwatch.cli.report_files import Figures, check_report_files, save_report_files
 
 commands = typer.Typer()
 campaign = typer.Typer(no_args_is_help=True)
-commands.add_typer(campaign, name="campaign", help="List, relabel, exclude or redo the runs of a bench campaign.")
+commands.add_typer(
+    campaign, name="campaign", help="List, relabel, exclude or redo the runs of a bench campaign, or report on it."
+)
 
 Folder = Annotated[Path, typer.Option("--data", metavar="DIR", help="The campaign's folder.")]
 Run = Annotated[int, typer.Argument(metavar="RUN", help="Its number in `humwatch campaign list`.")]
@@ -79,6 +82,21 @@ def history(data: Folder, as_json: Json = False) -> None:
     for entry in Records.existing(data).entries:
         line = f"{clock_text(entry.time)}  {entry_text(entry)}"
         print(json.dumps(entry.model_dump(mode="json")) if as_json else printable(line))
+
+
+@campaign.command()
+def report(
+    data: Folder,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Ends in .html or .pdf.")],
+    figures: Figures = None,
+) -> None:
+    """Write the latest model's report, with its blind tests."""
+    from humwatch.pipeline.lab.bench.records import Records
+    from humwatch.pipeline.reports.campaign import campaign_page
+
+    check_report_files(output, figures)
+    save_report_files(campaign_page(Records.existing(data)), output, figures)
+    print(output)
 
 
 @campaign.command()

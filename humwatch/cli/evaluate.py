@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from humwatch.cli.options import Json, Scheduler, reads_files
-from humwatch.cli.train import Changes, Engine, Healthy, Manifest, Method, Relative, measure_manifest, training_settings
+from humwatch.cli.report_files import Figures, ReportFile, check_report_files
+from humwatch.cli.train import Changes, Engine, Healthy, Manifest, Method, Relative, changed_settings
 from humwatch.daq.files.options import ReadOptions
 
 commands = typer.Typer()
@@ -18,7 +19,14 @@ def evaluate(
     manifest: Manifest,
     method: Method = "auto",
     healthy: Healthy = None,
-    page: Annotated[Path | None, typer.Option("--report", metavar="FILE.html", help="Write a page with plots.")] = None,
+    model: Annotated[
+        Path | None, typer.Option("--model", metavar="FILE", help="Score this model, and train nothing.")
+    ] = None,
+    report: ReportFile = None,
+    figures: Figures = None,
+    predictions: Annotated[
+        Path | None, typer.Option("--predictions", metavar="FILE.csv", help="Write every window's result.")
+    ] = None,
     relative: Relative = False,
     engine: Engine = "fast",
     changes: Changes = None,
@@ -27,31 +35,39 @@ def evaluate(
     *,
     options: ReadOptions,
 ) -> None:
-    """Score a method on labelled recordings, with whole runs held out."""
+    """Score a method on labelled recordings with whole runs held out, or a trained model as it is."""
+    from humwatch.api import training
+    from humwatch.api.frames import check_csv_replaceable
+    from humwatch.api.recordings import Recordings
     from humwatch.cli.progress import progress_display
-    from humwatch.pipeline.diagnosis.learning import training
-    from humwatch.pipeline.reports.evaluation import evaluation_page, summary_rows, warnings_of
-    from humwatch.pipeline.reports.page import check_replaceable
+    from humwatch.logs import printable
+    from humwatch.pipeline.diagnosis.learning.predictions import WindowPrediction
+    from humwatch.pipeline.reports.evaluation import evaluation_lines
 
-    settings = training_settings(engine, options.channels, changes, relative=relative)
-    if page is not None:
-        check_replaceable(page)
-    with progress_display() as report:
-        table = measure_manifest(manifest, options, method, healthy, settings, scheduler, report)
-        score = training.score_of(table, method, healthy=healthy, report=report)
-        if page is not None:
-            model = training.fit_model(table, method, healthy=healthy, score=score)
-            evaluation_page(score, model, str(manifest)).save(page)
+    check_report_files(report, figures)
+    if predictions is not None:
+        check_csv_replaceable(predictions, list(WindowPrediction._fields))
+    with progress_display() as progress:
+        evaluation = training.evaluate(
+            Recordings.listed(manifest, options),
+            method,
+            model=model,
+            healthy=healthy or None,
+            relative=relative,
+            engine=engine,
+            settings=changed_settings(changes),
+            scheduler=scheduler,
+            progress=progress,
+        )
+        if predictions is not None:
+            evaluation.to_csv(predictions)
+        if report is not None:
+            evaluation.save_report(report)
+        if figures is not None:
+            evaluation.save_figures(figures)
     if as_json:
-        print(score.model_dump_json())
+        print(evaluation.model_dump_json())
         return
-    for warning in warnings_of(score):
-        print(warning)
-    rows = summary_rows(score) + [("Report", str(page))] * (page is not None)
-    for name, value in rows:
-        print(f"{name:<{max(len(name) for name, _ in rows)}}  {value}")
-    if score.confusion is not None:
-        print("\nRows are true classes, and columns the named ones in the same order.")
-        for name, counts in zip(score.classes, score.confusion, strict=True):
-            cells = (f"{count or '.':>{len(str(score.windows))}}" for count in counts)
-            print(f"{name:<{max(map(len, score.classes))}}  {' '.join(cells)}")
+    written = {"Report": report, "Figures": figures, "Predictions": predictions}
+    lines = evaluation_lines(evaluation, [(name, str(path)) for name, path in written.items() if path is not None])
+    print(*map(printable, lines), sep="\n")

@@ -33,6 +33,7 @@ Screenshot = Annotated[
 # The keywords of `ReadOptions.given`, each with its type, the word for its value, and its help.
 READ_OPTIONS: dict[str, tuple[type, str, str]] = {
     "rate": (float, "HZ", "The sample rate, for files that state none."),
+    "resample": (float, "HZ", "Read faster files at this rate."),
     "channels": (str, "A,B", "Channel names or globs, in order."),
     "window": (float, "SECONDS", "Window length. Default: 1."),
     "mains": (int, "50|60", "The mains frequency, if there is one."),

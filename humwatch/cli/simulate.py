@@ -24,18 +24,11 @@ def simulate(
 ) -> None:
     """Write labelled simulated recordings and their manifest."""
     from humwatch.cli.progress import progress_display
-    from humwatch.settings import load_settings
-    from humwatch.sim.dataset import labelled_runs
-    from humwatch.sim.settings import required
-    from humwatch.simulated_data import write_runs
+    from humwatch.simulated_data import planned_runs, write_runs
 
-    settings = load_settings(settings_name)
-    simulator = required(settings.simulator)
-    windows = windows or simulator.windows_per_run
-    condition = (condition or simulator.condition).casefold()
-    labelled = labelled_runs(
-        settings.acquisition, simulator, runs=runs, windows=windows, seed=seed, condition=condition
-    )
+    planned = planned_runs(settings_name, runs, windows, seed, condition)
     with progress_display() as report:
-        manifest = write_runs(labelled, output, report)
-    print(f"Simulated {len(simulator.classes)} classes x {runs} runs x {windows} windows ({condition}): {manifest}")
+        manifest = write_runs(planned, output, report)
+    simulator = planned[0].simulator
+    size = f"{len(simulator.classes)} classes x {runs} runs x {planned[0].windows} windows"
+    print(f"Simulated {size} ({simulator.condition}): {manifest}")

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from humwatch.cli.options import Json, Scheduler, reads_files
-from humwatch.cli.train import Changes, Engine, Manifest, training_settings
+from humwatch.cli.report_files import Figures, ReportFile, check_report_files, save_report_files
+from humwatch.cli.train import Changes, Engine, Manifest, changed_settings
 from humwatch.daq.files.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -25,6 +26,8 @@ def study(
         Path | None,
         typer.Option("--output", "-o", metavar="DIR", help="The folder for the report and CSV files. Default: study."),
     ] = None,
+    page: ReportFile = None,
+    figures: Figures = None,
     engine: Engine = "fast",
     changes: Changes = None,
     scheduler: Scheduler = None,
@@ -35,13 +38,15 @@ def study(
     """Make both papers' comparisons on labelled recordings."""
     from contextlib import closing
 
+    from humwatch.api.training import training_settings
     from humwatch.cli.progress import progress_display
     from humwatch.pipeline.batch.executor.choice import start_executor
     from humwatch.pipeline.diagnosis.learning.manifest import read_manifest
     from humwatch.pipeline.lab.study.study import check_labels, conduct_study
     from humwatch.pipeline.reports.study import folder as study_folder
 
-    settings = training_settings(engine, options.channels, changes)
+    settings = training_settings(engine, options.channels, changed_settings(changes))
+    check_report_files(page, figures)
     entries = read_manifest(manifest)
     check_labels(entry.label for entry in entries)
     if settings.engine == "reference":
@@ -50,7 +55,7 @@ def study(
         with closing(start_executor(scheduler, mostly_python=True)) as executor:
             found = conduct_study(entries, options, settings, executor, report)
         report("Drawing the report", 0, 1)
-        study_folder.save(found, str(manifest), folder)
+        save_report_files(study_folder.save(found, str(manifest), folder), page, figures)
     (_print_json if as_json else _print_text)(found, folder / study_folder.PAGE_NAME)
 
 

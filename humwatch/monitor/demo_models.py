@@ -57,4 +57,4 @@ def _examples(settings: Settings, windows: int) -> "Iterator[Example]":
 
     for run in labelled_runs(settings.acquisition, settings.simulator, runs=settings.demo.runs, windows=windows):
         for window in windows_of(run.chunks()):
-            yield Example(window, run.label, run.run)
+            yield Example(window, run.label, run.run, severity_unit=run.severity_unit)

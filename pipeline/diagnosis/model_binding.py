@@ -50,7 +50,11 @@ def describe_unit(unit: str) -> str:
 
 def timing_misfit(recipe: Recipe, stream: Stream) -> Misfit | None:
     if abs(stream.rate_hz / recipe.rate_hz - 1) > RATE_TOLERANCE:
-        return Misfit(f"{recipe.rate_hz:g} S/s", f"{stream.rate_hz:g} S/s", "Use one rate throughout.")
+        return Misfit(
+            f"{recipe.rate_hz:g} S/s",
+            f"{stream.rate_hz:g} S/s",
+            f"Use one rate throughout, or --resample {min(recipe.rate_hz, stream.rate_hz):g}.",
+        )
     if abs(stream.window_seconds / recipe.window_seconds - 1) > RATE_TOLERANCE:
         fix = f"Set the window to {recipe.window_seconds:g} s (--window for files)."
         return Misfit(f"windows of {recipe.window_seconds:g} s", f"windows of {stream.window_seconds:g} s", fix)

@@ -11,6 +11,7 @@ from humwatch.daq.errors import InputError
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
 MAX_SAMPLES = 100_000_000
+FEWEST_ROWS, MOST_COLUMNS = 256, 32
 MAX_MAGNITUDE = 1e290  # so that the sum of any series is finite
 
 
@@ -48,12 +49,22 @@ def require_finite(name: str, array: Floats) -> None:
         raise InputError(f"{name}[{', '.join(map(str, index))}] is {array[index]}. Every value must be {rule}.")
 
 
+def refuse_transposed(name: str, shape: tuple[int, ...]) -> None:
+    """Hundreds of series of a few samples each are almost surely a few channels in columns."""
+    if len(shape) > 1 and shape[-1] <= MOST_COLUMNS and shape[-2] >= max(FEWEST_ROWS, 16 * shape[-1]):
+        raise InputError(
+            f"{name} has the shape {shape}, so it is almost surely transposed: time must be the last axis. Give "
+            f"np.swapaxes({name}, -1, -2), or {name}[..., None, :] if each series really has {shape[-1]} samples."
+        )
+
+
 def signal_rows(x: ArrayLike, needed: int, purpose: str) -> tuple[Floats, tuple[int, ...]]:
     """The signal as read-only contiguous rows of float64, and the shape of its leading axes."""
     signal = real_array("x", x)
     if signal.ndim == 0:
         raise InputError("x must be an array with time on its last axis, not a single value.")
     length = signal.shape[-1]
+    refuse_transposed("x", signal.shape)
     if length < needed:
         hint = f" Its shape is {signal.shape}, and time must be the last axis." if signal.ndim > 1 else ""
         raise InputError(f"{purpose} needs at least {needed} samples, but x has {length}.{hint}")

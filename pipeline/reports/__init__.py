@@ -1,1 +1,1 @@
-"""Self-contained HTML reports."""
+"""Self-contained reports, as HTML or PDF."""

@@ -1,16 +1,19 @@
-"""The pages of a bench campaign: one for each model, and one for each blind test."""
+"""The pages of a bench campaign: one for each model, one for each blind test, and one of the whole."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from humwatch.daq.errors import InputError
 from humwatch.pipeline.lab.bench.campaign import PageWriters
 from humwatch.pipeline.lab.bench.entries import BlindScore, Trained
+from humwatch.pipeline.lab.bench.records import Records
 from humwatch.pipeline.lab.bench.wording import answers_text, blind_text
 from humwatch.pipeline.reports.page import SIMULATED, Grid, Page, Section
 
 if TYPE_CHECKING:
     from humwatch.pipeline.diagnosis.model import Model
 
+OUTDATED = "OUT OF DATE. The campaign's runs have changed since this model was trained."
 BLIND_PROCEDURE = (
     "The sensor was mounted again, and each condition was set once in a secret order. A relative model was first "
     "given a separate healthy recording as its reference. The answers are those that the running monitor gave. "
@@ -26,10 +29,27 @@ def _write_model_page(model: "Model", manifest: Path, path: Path) -> None:
 
 
 def _write_blind_page(score: BlindScore, trained: Trained, path: Path) -> None:
-    rows = [(trial.path, trial.truth, trial.verdict, answers_text(trial.answers)) for trial in score.trials]
-    grid = Grid(("Recording", "Set", "Verdict", "Windows"), rows)
-    sections = [Section("", [blind_text(score), BLIND_PROCEDURE, grid])]
+    sections = [_blind_section("", score)]
     Page(f"Blind test of {trained.method}", trained.path, [SIMULATED] * score.simulated, sections).save(path)
+
+
+def _blind_section(title: str, score: BlindScore) -> Section:
+    rows = [(trial.path, trial.truth, trial.verdict, answers_text(trial.answers)) for trial in score.trials]
+    return Section(title, [blind_text(score), BLIND_PROCEDURE, Grid(("Recording", "Set", "Verdict", "Windows"), rows)])
+
+
+def campaign_page(records: Records) -> Page:
+    """The campaign's latest model, with every blind test since it was trained."""
+    from humwatch.pipeline.diagnosis.model import load_model
+    from humwatch.pipeline.reports.evaluation import evaluation_page
+
+    if (trained := records.latest(Trained)) is None:
+        raise InputError(f"The campaign in {records.folder} has no model yet. Train one in `humwatch bench` first.")
+    page = evaluation_page(trained.score, load_model(records.folder / trained.path), str(records.manifest))
+    scores = [entry for entry in records.entries[records.entries.index(trained) :] if isinstance(entry, BlindScore)]
+    blind = [_blind_section(f"Blind test {number}", score) for number, score in enumerate(scores, 1)]
+    warnings = [*page.warnings, *[OUTDATED] * (trained.manifest != records.fingerprint)]
+    return Page(f"Bench campaign: {trained.method}", page.subtitle, warnings, [*page.sections, *blind])
 
 
 PAGE_WRITERS = PageWriters(_write_model_page, _write_blind_page)

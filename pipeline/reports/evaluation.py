@@ -1,6 +1,7 @@
 """The report of an evaluation, as a page and as lines for a terminal."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from humwatch.pipeline.diagnosis.learning.arming import why_not_armed
 from humwatch.pipeline.diagnosis.learning.score import Score, Share, percent
@@ -18,9 +19,37 @@ MOST_RUNS_DRAWN = 30
 
 
 def warnings_of(score: Score) -> list[str]:
+    if score.model is not None:
+        return [SIMULATED] * score.simulated + list(_model_warnings(score))
     why_not = why_not_armed(score) if score.validated and score.chosen_method in classifiers_for("auto") else None
     unarmed = [f"NOT ARMED BY DEFAULT. {why_not}"] if why_not else []
     return [SIMULATED] * score.simulated + [NOT_VALIDATED] * (not score.validated) + unarmed
+
+
+def _model_warnings(score: Score) -> Iterator[str]:
+    if not score.validated:
+        yield (
+            f"SCORED ON ITS OWN TRAINING DATA. The model learned from {score.trained_on} of these windows, so the "
+            "figures flatter it. Score it on new recordings."
+        )
+    if score.new_classes:
+        yield (
+            f"NEW LABELS. The model has no class {', '.join(score.new_classes)}, so those windows count as wrong. The "
+            "best that it can do is call them unknown."
+        )
+
+
+def evaluation_lines(score: Score, more: Sequence[tuple[str, str]] = ()) -> Iterator[str]:
+    """The whole score as plain text, with `more` rows under its figures."""
+    yield from warnings_of(score)
+    rows = [*summary_rows(score), *more]
+    for name, value in rows:
+        yield f"{name:<{max(len(name) for name, _ in rows)}}  {value}"
+    if score.confusion is not None:
+        yield from ("", "Rows are true classes, and columns the named ones in the same order.")
+        for name, counts in zip(score.classes, score.confusion, strict=True):
+            cells = (f"{count or '.':>{len(str(score.windows))}}" for count in counts)
+            yield f"{name:<{max(map(len, score.classes))}}  {' '.join(cells)}"
 
 
 def summary_rows(score: Score) -> list[tuple[str, str]]:
@@ -31,11 +60,18 @@ def summary_rows(score: Score) -> list[tuple[str, str]]:
         rows.append(("Given a wrong label", str(score.misnamed)))
     if score.accuracy is not None and score.macro_recall is not None:
         rows.append(("Balanced accuracy (macro recall)", percent(score.macro_recall)))
-        rows.append(("Accuracy, runs held out", f"{percent(score.accuracy)} ({score.interval_text})"))
+        rows.append(
+            (
+                "Accuracy" if score.model else "Accuracy, runs held out",
+                f"{percent(score.accuracy)} ({score.interval_text})",
+            )
+        )
     rows += [
-        ("Method", method),
+        ("Model", f"{score.model} ({method})") if score.model else ("Method", method),
         ("Data", f"{score.windows:,} windows in {score.runs} runs, {len(score.classes)} classes"),
     ]
+    if score.model and score.untested_classes:
+        rows.append(("Classes not in this data", ", ".join(score.untested_classes)))
     if score.reference_windows:
         rows.append(("Healthy references, not scored", f"{score.reference_windows:,} windows"))
     if score.gated:
@@ -56,20 +92,30 @@ def summary_rows(score: Score) -> list[tuple[str, str]]:
 
 
 def evaluation_page(score: Score, model: Model, source: str) -> Page:
-    """`model` is the one that training on all the data gives, and `source` names the data."""
-    from humwatch.pipeline.reports.figures import draw_map, picture
+    """`model` is the one that was scored, or that training on all the data gives, and `source` names the data."""
+    from humwatch.pipeline.reports.figures import draw_map
 
     sections = [Section("", [_headline(score)])]
     if score.confusion is not None:
-        sections.append(Section("Held-out runs", [_procedure(score), *_held_out_pictures(score, score.confusion)]))
+        sections.append(
+            Section(
+                "Results" if score.model else "Held-out runs",
+                [_procedure(score), *_held_out_pictures(score, score.confusion)],
+            )
+        )
     sections.append(Section("All figures", [Grid((), summary_rows(score))]))
-    if "training_points" in model.arrays:
+    if "training_points" in model.arrays and not score.model:
         points, classes = model.arrays["training_points"], model.arrays["training_classes"]
         caption = f"The windows as {model.method} sees them. It was fitted to these same windows, so the map flatters."
-        drawn = picture(caption, lambda figure: draw_map(figure.subplots(), points, classes, model.info.classes))
+        drawn = Picture(
+            caption,
+            lambda figure: draw_map(figure.subplots(), points, classes, model.info.classes),
+            simulated=score.simulated,
+        )
         sections.append(Section("Map of the classes", [drawn]))
     sections.append(Section("Signal and settings", [Grid((), _provenance(model.info))]))
-    return Page(f"Evaluation of {score.method}", source, warnings_of(score), sections)
+    title = f"Evaluation of the {score.method} model {score.model}" if score.model else f"Evaluation of {score.method}"
+    return Page(title, source, warnings_of(score), sections)
 
 
 def _verdict_shares(score: Score) -> dict[str, Share]:
@@ -83,7 +129,7 @@ def _headline(score: Score) -> Tiles:
     if score.accuracy is None:
         tiles.append(("Runs held out", "not validated", "no run to hold out"))
     else:
-        tiles.append(("Runs held out", percent(score.accuracy), score.interval_text))
+        tiles.append(("Accuracy" if score.model else "Runs held out", percent(score.accuracy), score.interval_text))
     if score.random_split_accuracy is not None:
         tiles.append(
             ("Random split", percent(score.random_split_accuracy), "as in the papers, with each run on both sides")
@@ -93,8 +139,13 @@ def _headline(score: Score) -> Tiles:
 
 def _procedure(score: Score) -> str:
     text = (
-        f"Whole runs were held out in {score.folds} folds, and every scale, projection and limit was fitted without "
-        "them. Accuracy takes each window's best class, before any rejection. A missed fault is a fault's window "
+        "The model was scored as it is, and nothing was fitted to this data."
+        if score.model
+        else f"Whole runs were held out in {score.folds} folds, and every scale, projection and limit was fitted "
+        "without them."
+    )
+    text += (
+        " Accuracy takes each window's best class, before any rejection. A missed fault is a fault's window "
         "that read healthy, and a false alarm a healthy window that was given a fault's name."
     )
     if score.method == "auto":
@@ -104,17 +155,26 @@ def _procedure(score: Score) -> str:
 
 
 def _held_out_pictures(score: Score, confusion: list[list[int]]) -> list[Picture]:
-    from humwatch.pipeline.reports.figures import draw_confusion, draw_shares, picture
+    from humwatch.pipeline.reports.figures import draw_confusion, draw_shares
 
     def bars(caption: str, shares: dict[str, float]) -> Picture:
-        return picture(caption, lambda figure: draw_shares(figure.subplots(), shares), (7, 0.5 + 0.28 * len(shares)))
+        inches = 7, 0.5 + 0.28 * len(shares) + 0.2 * score.simulated
+        return Picture(caption, lambda figure: draw_shares(figure.subplots(), shares), inches, score.simulated)
 
     side = min(2.4 + 0.3 * len(confusion), 9)
     caption = "Windows by true class and by the class that was named. Errors are orange."
     pictures = [
-        picture(caption, lambda figure: draw_confusion(figure.subplots(), confusion, score.classes), (side + 0.5, side))
+        Picture(
+            caption,
+            lambda figure: draw_confusion(figure.subplots(), confusion, score.classes),
+            (side + 0.5, side),
+            score.simulated,
+        )
     ]
-    by_run, caption = score.accuracy_by_run, "Accuracy on each run while it was held out."
+    by_run, caption = (
+        score.accuracy_by_run,
+        "Accuracy on each run." if score.model else "Accuracy on each run while it was held out.",
+    )
     if len(by_run) > MOST_RUNS_DRAWN:
         caption = f"Accuracy on the worst {MOST_RUNS_DRAWN} of {len(by_run)} runs."
         by_run = dict(sorted(by_run.items(), key=lambda item: item[1])[:MOST_RUNS_DRAWN])

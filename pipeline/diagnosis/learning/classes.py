@@ -1,10 +1,11 @@
 """What the labels mean: their order, which is healthy, and whether they are amounts of one fault."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from humwatch.daq.errors import InputError
 from humwatch.pipeline.diagnosis.features.signals import Floats
@@ -12,24 +13,49 @@ from humwatch.pipeline.diagnosis.features.signals import Floats
 HEALTHY_SPELLINGS = ("0", "healthy", "normal")
 MAX_CLASSES = 200
 
+# One label or several. None stands for the usual spellings.
+Healthy = str | Sequence[str] | None
+
 
 @dataclass(frozen=True, eq=False)
 class Classes:
     names: tuple[str, ...]
     healthy: str | None
     amounts: Floats | None
+    # The class of each label that is not itself the name of one, such as a second healthy label.
+    aliases: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def healthy_position(self) -> int:
         """-1 if there is no healthy class, which no position equals."""
         return -1 if self.healthy is None else self.names.index(self.healthy)
 
+    def positions(self, labels: Iterable[str]) -> NDArray[np.int64]:
+        position = {name: place for place, name in enumerate(self.names)}
+        return np.array([position[self.aliases.get(label, label)] for label in labels], np.int64)
 
-def classes_of(labels: Iterable[str], healthy: str | None = None, ordered: bool | None = None) -> Classes:
+
+def classes_of(labels: Iterable[str], healthy: Healthy = None, ordered: bool | None = None) -> Classes:
+    """Several healthy labels make one class, named after the first."""
     names = sorted(set(labels), key=natural_order)
     if len(names) > MAX_CLASSES:
         raise InputError(f"There are {len(names)} labels, and the limit is {MAX_CLASSES}. A label names a condition.")
-    return Classes(tuple(names), _healthy(names, healthy), _amounts(names, ordered))
+    first, *others = healthy_labels(names, healthy) or [""]
+    names = [name for name in names if name not in others]
+    return Classes(tuple(names), first or None, _amounts(names, ordered), dict.fromkeys(others, first))
+
+
+def healthy_labels(names: list[str], healthy: Healthy) -> list[str]:
+    """Commas part the labels in a text that is not one itself."""
+    asked: list[str | None] = [None]
+    if healthy is not None:
+        texts = [healthy] if isinstance(healthy, str) else healthy
+        asked = [label for text in texts for label in ([text] if text in names else text.split(","))]
+    return list(dict.fromkeys(filter(None, (_healthy(names, label) for label in asked))))
+
+
+def is_amount(name: str) -> bool:
+    return bool(re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", name))
 
 
 def label_key(name: str) -> str:
@@ -49,7 +75,9 @@ def _healthy(names: list[str], asked: str | None) -> str | None:
     spellings = HEALTHY_SPELLINGS if asked is None else (label_key(asked),)
     matches = [name for name in names if label_key(name) in spellings]
     if len(matches) > 1:
-        raise InputError(f"The labels {' and '.join(matches)} could each be the healthy one. Choose with --healthy.")
+        raise InputError(
+            f"The labels {' and '.join(matches)} could each be the healthy one. Name one or more with --healthy."
+        )
     if asked is not None and not matches:
         raise InputError(f"--healthy is {asked!r}, and the labels are: {', '.join(names)}.")
     return matches[0] if matches else None
@@ -58,7 +86,7 @@ def _healthy(names: list[str], asked: str | None) -> str | None:
 def _amounts(names: list[str], ordered: bool | None) -> Floats | None:
     if ordered is False:
         return None
-    if not all(re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", name) for name in names):
+    if not all(map(is_amount, names)):
         if ordered:
             raise InputError(f"Ordered labels must be numbers of 0 or more, and these are: {', '.join(names)}.")
         return None

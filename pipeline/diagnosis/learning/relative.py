@@ -6,13 +6,14 @@ import numpy as np
 
 from humwatch.daq.errors import InputError
 from humwatch.pipeline.diagnosis.learning.classes import Classes
+from humwatch.pipeline.diagnosis.learning.predictions import REFERENCE
 from humwatch.pipeline.diagnosis.learning.table import FeatureTable
 from humwatch.pipeline.diagnosis.methods.classifier import REFERENCE_WINDOWS, Classifier, reference_of
 
 
 def relative_table(table: FeatureTable, classes: Classes, methods: dict[str, Classifier]) -> FeatureTable:
     """A run's reference is its first few healthy windows. They leave the table, so they are never learned or scored."""
-    healthy = np.array(table.labels) == classes.healthy
+    healthy = classes.positions(table.labels) == classes.healthy_position
     rows_by_run = [np.flatnonzero(healthy & (table.runs == run)) for run in range(len(table.run_names))]
     if lacking := [name for name, rows in zip(table.run_names, rows_by_run, strict=True) if not len(rows)]:
         raise InputError(
@@ -30,10 +31,16 @@ def relative_table(table: FeatureTable, classes: Classes, methods: dict[str, Cla
     for name, method in methods.items():
         by_run = np.array([reference_of(table.features[name][rows]) for rows in references])
         features[name] = method.relative(table.features[name], by_run[table.runs], table.recipe)[kept]
+    windows = list(table.windows)
+    for place in table.places[np.concatenate(references)]:
+        windows[place] = windows[place]._replace(reason=REFERENCE)
     return replace(
         table,
         features=features,
         labels=[table.labels[row] for row in kept],
         runs=table.runs[kept],
+        windows=windows,
+        places=table.places[kept],
+        digests=table.digests[kept],
         reference_windows=len(healthy) - len(kept),
     )

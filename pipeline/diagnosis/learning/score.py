@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from humwatch.daq.frozen import Frozen
+from humwatch.daq.frozen import ABSENT, Frozen
 from humwatch.daq.settings import Table
 from humwatch.pipeline.diagnosis.verdict import Reason
 
@@ -69,6 +69,11 @@ class Score(Table, Frozen):
     # The error that 95% of the estimates stay within, and never under a fifth of the step between classes.
     severity_spread: float | None = None
 
+    # Of a model that was scored as it is: its id, the windows that it had learned, and the labels that it cannot name.
+    model: str | None = ABSENT
+    trained_on: Share | None = ABSENT
+    new_classes: tuple[str, ...] | None = ABSENT
+
     # A random fifth of the windows, as in the papers. It flatters.
     random_split_accuracy: float | None = None
 
@@ -95,6 +100,9 @@ class Score(Table, Frozen):
             )
         if self.accuracy is None:
             parts = ["not validated: each class has only one run"]
+        elif self.trained_on is not None:
+            parts.append(f"{percent(self.accuracy)} right ({self.interval_text}, {self.runs} runs)")
+            parts[:0] = [f"not validated: trained on {self.trained_on} of these windows"] * (not self.validated)
         elif not self.validated:
             untested = f"not validated: no held-out run of {', '.join(self.untested_classes)}"
             parts = [untested, *parts, f"{percent(self.accuracy)} right on the rest"]

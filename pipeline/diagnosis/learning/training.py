@@ -1,15 +1,17 @@
 """From labelled windows to a score, or to a model that carries its score."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from humwatch.daq.errors import InputError
-from humwatch.pipeline.diagnosis.learning.classes import Classes, classes_of
+from humwatch.pipeline.diagnosis.learning.classes import Classes, Healthy, classes_of
 from humwatch.pipeline.diagnosis.learning.examples import Example, Report, unreported
+from humwatch.pipeline.diagnosis.learning.outcomes import Scored
 from humwatch.pipeline.diagnosis.learning.relative import relative_table
 from humwatch.pipeline.diagnosis.learning.score import Score
-from humwatch.pipeline.diagnosis.learning.table import IN_TURN, FeatureTable, MapTasks, measure_examples
+from humwatch.pipeline.diagnosis.learning.table import IN_TURN, TRAINED_ON, FeatureTable, MapTasks, measure_examples
 from humwatch.pipeline.diagnosis.learning.validation import validate_classifiers, validate_healthy_only
 from humwatch.pipeline.diagnosis.methods.classifier import Classifier
 from humwatch.pipeline.diagnosis.methods.registry import METHODS, method_named
@@ -23,7 +25,7 @@ def train(
     examples: Iterable[Example],
     method: str = "auto",
     *,
-    healthy: str | None = None,
+    healthy: Healthy = None,
     settings: TrainingSettings = DEFAULTS,
     report: Report = unreported,
     map_tasks: MapTasks = IN_TURN,
@@ -36,7 +38,7 @@ def evaluate(
     examples: Iterable[Example],
     method: str = "auto",
     *,
-    healthy: str | None = None,
+    healthy: Healthy = None,
     settings: TrainingSettings = DEFAULTS,
     report: Report = unreported,
 ) -> Score:
@@ -57,11 +59,42 @@ def measure(
     tags = all(each.judges_each_channel for each in methods.values())
     measures = {name: each.measure for name, each in methods.items()}
     return measure_examples(
-        examples, measures, settings, operating=operating, tags=tags, report=report, map_tasks=map_tasks
+        examples,
+        measures,
+        settings,
+        operating=operating,
+        tags=tags,
+        weight=_weight(methods, settings),
+        report=report,
+        map_tasks=map_tasks,
     )
 
 
-def score_of(table: FeatureTable, method: str, *, healthy: str | None = None, report: Report = unreported) -> Score:
+def measure_for(
+    model: Model, examples: Iterable[Example], *, report: Report = unreported, map_tasks: MapTasks = IN_TURN
+) -> FeatureTable:
+    """As that model measures."""
+    measures, settings = {model.method: method_named(model.method).measure}, model.info.settings
+    return measure_examples(
+        examples,
+        measures,
+        settings,
+        model=model,
+        weight=_weight(measures, settings),
+        report=report,
+        map_tasks=map_tasks,
+    )
+
+
+def _weight(methods: Iterable[str], settings: TrainingSettings) -> int | None:
+    return None if settings.engine == "reference" else max(METHODS[name].cost.weight for name in methods)
+
+
+def score_of(table: FeatureTable, method: str, *, healthy: Healthy = None, report: Report = unreported) -> Score:
+    return validate(table, method, healthy=healthy, report=report).score
+
+
+def validate(table: FeatureTable, method: str, *, healthy: Healthy = None, report: Report = unreported) -> Scored:
     classes = check_labels(table.labels, method, healthy, table.recipe.settings)
     if classifiers := classifiers_for(method):
         return validate_classifiers(_as_learned(table, classes, classifiers), classes, classifiers, report)
@@ -72,19 +105,21 @@ def fit_model(
     table: FeatureTable,
     method: str,
     *,
-    healthy: str | None = None,
+    healthy: Healthy = None,
     report: Report = unreported,
     score: Score | None = None,
 ) -> Model:
     """`score` saves validating again, if `score_of` has been called on the same table."""
     classes = check_labels(table.labels, method, healthy, table.recipe.settings)
+    digests = table.digests
     if classifiers := classifiers_for(method):
         score = score or score_of(table, method, healthy=healthy, report=report)
         table = _as_learned(table, classes, classifiers)
         method, names, data = score.chosen_method, classes.names, table.labelled(score.chosen_method, classes)
     else:
         score, names, data = None, (classes.names[classes.healthy_position],), table.labelled(method, classes)
-        data = data.take(data.classes == classes.healthy_position)
+        is_healthy = data.classes == classes.healthy_position
+        data, digests = data.take(is_healthy), digests[is_healthy]
     chosen = method_named(method)
     unread = {} if chosen.reads_operating_point else {"operating": (), "operating_units": (), "operating_names": ()}
     info = ModelInfo(
@@ -93,14 +128,16 @@ def fit_model(
         selectors=table.selectors,
         classes=names,
         healthy=classes.healthy,
+        also_healthy=tuple(classes.aliases),
         simulated=table.simulated,
         windows=len(data.classes),
         runs=len(np.unique(data.runs)),
         gated=table.gated,
         score=score,
         data_hashes=table.data_hashes,
+        inputs=table.inputs,
     )
-    return Model.of(info, chosen.fit(data, table.recipe))
+    return Model.of(info, chosen.fit(data, table.recipe) | {TRAINED_ON: np.unique(digests)})
 
 
 def _as_learned(table: FeatureTable, classes: Classes, classifiers: dict[str, Classifier]) -> FeatureTable:
@@ -115,7 +152,7 @@ def classifiers_for(method: str) -> dict[str, Classifier]:
     return {name: each for name in names if isinstance(each := method_named(name), Classifier)}
 
 
-def check_labels(labels: Iterable[str], method: str, healthy: str | None, settings: TrainingSettings) -> Classes:
+def check_labels(labels: Iterable[str], method: str, healthy: Healthy, settings: TrainingSettings) -> Classes:
     """Refuses labels that the method cannot learn from. It is quick, so it can come before the measuring."""
     classifiers = classifiers_for(method)
     classes = classes_of(labels, healthy, settings.ordered)
@@ -129,7 +166,7 @@ def check_labels(labels: Iterable[str], method: str, healthy: str | None, settin
                 f"Every window is labelled {classes.names[0]}, and {method} needs two classes or more. "
                 "If these are all of a healthy machine, use --method baseline."
             )
-        return Classes(classes.names, classes.names[0], None)
+        return replace(classes, healthy=classes.names[0], amounts=None)
     if not classifiers and classes.healthy is None:
         raise InputError(f"A baseline learns one healthy class. Name one of {', '.join(classes.names)} with --healthy.")
     return classes

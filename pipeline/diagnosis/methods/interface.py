@@ -11,7 +11,7 @@ from pydantic import Field
 
 from humwatch.daq.selectors import select
 from humwatch.daq.settings import Table
-from humwatch.daq.stream import Role
+from humwatch.daq.stream import Channel, Role
 from humwatch.pipeline.diagnosis.features.signals import Floats, Signals
 from humwatch.pipeline.diagnosis.learning.score import Score
 from humwatch.pipeline.diagnosis.methods.settings import EngineName, TrainingSettings
@@ -60,6 +60,8 @@ class ModelInfo(Recipe):
     selectors: tuple[str, ...] = Field(min_length=1)
     classes: tuple[str, ...] = Field(min_length=1)
     healthy: str | None
+    # Further labels that were learned as that class.
+    also_healthy: tuple[str, ...] = ()
     simulated: bool
     # What it was fitted to, and how many windows the gate kept out.
     windows: int
@@ -69,6 +71,8 @@ class ModelInfo(Recipe):
     score: Score | None = None
     # SHA-256 of each run's labels and samples.
     data_hashes: dict[str, str] = Field(default_factory=dict)
+    # Every channel of the training data, read or not, which tells what the rows of a bare array are.
+    inputs: tuple[Channel, ...] = ()
 
     @property
     def engine(self) -> EngineName:

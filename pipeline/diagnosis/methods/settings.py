@@ -57,7 +57,7 @@ class TrainingSettings(Table):
     relative: bool = False
     # Whether the labels are amounts of one fault. By default numbers are, unless they just count 0, 1, 2 ...
     ordered: bool | None = None
-    # What ordered labels count. By default "turns" where the mains frequency is known.
+    # What ordered labels count. By default whatever the data set says, if anything.
     severity_unit: str | None = Field(None, max_length=40)
     vmd_mlp: VmdMlpSettings = VmdMlpSettings()
     ceemdan_dpc: CeemdanDpcSettings = CeemdanDpcSettings()

@@ -40,6 +40,8 @@ class BenchSettings(Table):
     conditions: tuple[Condition, ...] = Field(min_length=2, max_length=MAX_CONDITIONS)
     # Left out: the label spelled 0, healthy or normal.
     healthy: str | None = None
+    # What numeric labels count.
+    severity_unit: str = Field("", max_length=40)
     rounds: int = Field(5, ge=1, le=50)
     # Accepted windows in each run.
     windows: int = Field(20, ge=2, le=10_000)

@@ -79,7 +79,7 @@ class Training(threading.Thread):
             examples_of(entries, ReadOptions(), self._report),
             self._bench.method,
             healthy=self._bench.healthy,
-            settings=TrainingSettings(relative=self._reference is not None),
+            settings=TrainingSettings(relative=self._reference is not None, severity_unit=self._bench.severity_unit),
             report=self._report,
             map_tasks=on_threads,
         )

@@ -3,10 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
-
-from matplotlib.figure import Figure
 
 from humwatch.daq.errors import InputError
 from humwatch.daq.folder import DataFolder
@@ -15,12 +12,9 @@ from humwatch.pipeline.monitor.clock_text import clock_text
 from humwatch.pipeline.monitor.events import Event, EventKind
 from humwatch.pipeline.monitor.history.store import History
 from humwatch.pipeline.monitor.history.trends import newest_stream
-from humwatch.pipeline.reports.condition import pdf, plots, summary
+from humwatch.pipeline.reports.condition import plots, summary
 from humwatch.pipeline.reports.condition.facts import Facts, facts_of, name_of
-from humwatch.pipeline.reports.condition.pdf import Chapter
-from humwatch.pipeline.reports.condition.plots import Plot
-from humwatch.pipeline.reports.figures import picture
-from humwatch.pipeline.reports.page import SIMULATED, Grid, Page, Section, check_replaceable
+from humwatch.pipeline.reports.page import SIMULATED, Grid, Page, Picture, Section, check_replaceable
 
 MOST_ROWS, MOST_TAP_CHANGES = 60, 5
 
@@ -28,9 +22,7 @@ MOST_ROWS, MOST_TAP_CHANGES = 60, 5
 def write_report(
     folder: DataFolder, path: Path, since: float | None = None, until: float | None = None, asset: str | None = None
 ) -> None:
-    if (suffix := path.suffix.lower()) not in (".html", ".htm", ".pdf"):
-        raise InputError(f"A report is HTML or PDF, so the name {path.name} must end in .html or .pdf.")
-    (pdf.check_replaceable if suffix == ".pdf" else check_replaceable)(path)
+    check_replaceable(path)
     try:
         folders = _folders(folder, asset)
         start, end = _span(folders, since, until)
@@ -42,13 +34,10 @@ def write_report(
     title = f"Condition of {assets[0].name if len(assets) == 1 else f'{len(assets)} transformers'}"
     subtitle = f"From {clock_text(start)} to {clock_text(end)}."
     warnings = [SIMULATED] * any(facts.simulated for facts in assets)
-    chapters = [_fleet(assets, now)] if len(assets) > 1 else []
+    sections = [_fleet(assets, now)] if len(assets) > 1 else []
     for facts in assets:
-        chapters += _chapters(facts, now, facts.name if len(assets) > 1 else "")
-    if suffix == ".pdf":
-        pdf.save(Page(title, subtitle, warnings, []), chapters, path)
-    else:
-        Page(title, subtitle, warnings, [_section(part) for chapter in chapters for part in chapter]).save(path)
+        sections += _sections(facts, now, facts.name if len(assets) > 1 else "")
+    Page(title, subtitle, warnings, sections).save(path)
 
 
 def _folders(folder: DataFolder, asset: str | None) -> list[DataFolder]:
@@ -77,17 +66,19 @@ def _span(folders: Sequence[DataFolder], since: float | None, until: float | Non
     return start, end
 
 
-def _fleet(assets: Sequence[Facts], now: float) -> Chapter:
+def _fleet(assets: Sequence[Facts], now: float) -> Section:
     rows = []
     for facts in assets:
         changes = [f"{clock_text(when)}: {what}" for when, what in summary.changes_of(facts)] or ["Nothing was found."]
         state = plots.state_words(facts.state) + (f", at {clock_text(facts.latest[0])}" if facts.latest else "")
         rows.append((facts.name, state, summary.share_text(facts.watched), changes[0], summary.actions(facts, now)[0]))
-    return [("The fleet, worst first", [Grid(("Asset", "Condition", "Watched", "What changed", "What to do"), rows)])]
+    return Section(
+        "The fleet, worst first", [Grid(("Asset", "Condition", "Watched", "What changed", "What to do"), rows)]
+    )
 
 
-def _chapters(facts: Facts, now: float, name: str) -> list[Chapter]:
-    first: Chapter = [(its.title or name, its.blocks) for its in summary.first_page(facts, now)]
+def _sections(facts: Facts, now: float, name: str) -> list[Section]:
+    first = summary.first_page(facts, now)
     alarms = [event for event in facts.events if event.alarm or event.kind == EventKind.NOTE]
     others = [event for event in facts.events if not event.alarm and event.kind != EventKind.NOTE]
     taps = [event for event in others if event.kind == EventKind.TAP_CHANGE]
@@ -95,7 +86,7 @@ def _chapters(facts: Facts, now: float, name: str) -> list[Chapter]:
     if len(taps) > MOST_TAP_CHANGES:
         operation.append(f"These are the last of {len(taps):,} tap changes.")
     spectra = facts.spectra and plots.spectra(facts.spectra, facts.units)
-    rest: Chapter = [
+    rest: list[tuple[str, Sequence[str | Grid | Picture]]] = [
         ("Trends", [plots.trends(facts) if facts.trends else "Nothing was measured."]),
         ("Against the load", [plots.against_load(facts) or "No load was measured in this span."]),
         ("Spectrum", [spectra or "The history holds no harmonics for this span."]),
@@ -104,8 +95,12 @@ def _chapters(facts: Facts, now: float, name: str) -> list[Chapter]:
     if others:
         rest.append(("Operation", operation))
     return [
-        [*first, ("", [plots.states(facts)])],
-        [(f"{name}: {title}" if name else title, its) for title, its in rest],
+        *(Section(its.title or name, its.blocks, begins_page=not place) for place, its in enumerate(first)),
+        Section("", [plots.states(facts)]),
+        *(
+            Section(f"{name}: {title}" if name else title, blocks, begins_page=not place)
+            for place, (title, blocks) in enumerate(rest)
+        ),
     ]
 
 
@@ -130,15 +125,3 @@ def _listed(events: Sequence[Event]) -> list[str | Grid]:
         len(events) > len(kept)
     )
     return [Grid(("Time", "Event", "Message"), rows), *more]
-
-
-def _section(part: pdf.Part) -> Section:
-    def draw(plot: Plot, figure: Figure) -> None:
-        figure.set_layout_engine("none")
-        plot.draw(figure)
-
-    title, blocks = part
-    return Section(
-        title,
-        [picture(it.caption, partial(draw, it), (9, it.inches_high)) if isinstance(it, Plot) else it for it in blocks],
-    )

@@ -1,7 +1,6 @@
-"""The plots of a condition report. Their margins are fixed, since a PDF draws them on a part of a page."""
+"""The plots of a condition report."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import UTC
 from typing import Any
 
@@ -20,6 +19,7 @@ from humwatch.pipeline.monitor.records import OPERATING_KINDS
 from humwatch.pipeline.reports.condition.facts import Facts
 from humwatch.pipeline.reports.condition.spectrum import Spectra
 from humwatch.pipeline.reports.figures import COLOURS, shortened
+from humwatch.pipeline.reports.page import Picture
 
 MOST_SENSORS = 6
 STATE_COLOURS = dict(zip(WORST_FIRST, ("#d55e00", "#e69f00", "#cc79a7", "#8a94a3", "#56b4e9", "#009e73"), strict=True))
@@ -30,14 +30,11 @@ MARKS = {"alarm": (ANNOUNCEMENTS, "v")} | {
 BESIDE: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "fontsize": 7.5, "labelspacing": 0.25}
 
 
-@dataclass(frozen=True)
-class Plot:
-    caption: str
-    draw: Callable[[FigureBase], object]
-    inches_high: float
+def _plot(caption: str, draw: Callable[[FigureBase], object], inches_high: float) -> Picture:
+    return Picture(caption, draw, (9, inches_high), sets_margins=True)
 
 
-def states(facts: Facts) -> Plot:
+def states(facts: Facts) -> Picture:
     def draw(figure: FigureBase) -> None:
         marks, shares = _grid(figure, 2, 1, 2.2, sharex=True, height_ratios=(2, 3))
         shown = 0
@@ -62,10 +59,10 @@ def states(facts: Facts) -> Plot:
         shares.yaxis.set_major_formatter(PercentFormatter(1))
         _time_axis(shares, facts)
 
-    return Plot("Events, and the share of the measured time in each state. A blank was not measured.", draw, 2.2)
+    return _plot("Events, and the share of the measured time in each state. A blank was not measured.", draw, 2.2)
 
 
-def trends(facts: Facts) -> Plot:
+def trends(facts: Facts) -> Picture:
     lanes = [(f"Level\n{_unit(facts)}", facts.step, _of_kind("level", facts.trends))]
     lanes += [
         (f"{hz} Hz\n{_unit(facts)}", step, _of_kind("harmonic", its)) for hz, (step, its) in facts.harmonics.items()
@@ -86,10 +83,10 @@ def trends(facts: Facts) -> Plot:
         _time_axis(axes, facts)
 
     caption = "The mean and the range. A distance is from what a method learned, and its dashed limit is 1."
-    return Plot(caption, draw, inches)
+    return _plot(caption, draw, inches)
 
 
-def against_load(facts: Facts) -> Plot | None:
+def against_load(facts: Facts) -> Picture | None:
     panels = {"Level": _of_kind("level", facts.samples)}
     panels |= {f"{hertz} Hz": _of_kind(f"harmonic:{hertz}", facts.samples) for hertz in facts.harmonics}
     if (load := longest_of("load", facts.samples)) is None or not (sensors := list(map(subject_of, panels["Level"]))):
@@ -109,10 +106,10 @@ def against_load(facts: Facts) -> Plot | None:
         for axes, sensor in zip(grid[:, 0], sensors, strict=True):
             axes.set_ylabel(f"{shortened([sensor])[0]} ({facts.units.get(sensor) or 'RMS'})")
 
-    return Plot("Against the load, from violet at the span's start to yellow at its end.", draw, inches)
+    return _plot("Against the load, from violet at the span's start to yellow at its end.", draw, inches)
 
 
-def spectra(found: Spectra, units: dict[str, str]) -> Plot:
+def spectra(found: Spectra, units: dict[str, str]) -> Picture:
     sensors = list(found.lines)[:MOST_SENSORS]
     inches = 0.7 + 1.05 * len(sensors)
 
@@ -129,7 +126,7 @@ def spectra(found: Spectra, units: dict[str, str]) -> Plot:
             axes.legend(**BESIDE)
         axes.set_xlabel("Hz")
 
-    return Plot(found.caption, draw, inches)
+    return _plot(found.caption, draw, inches)
 
 
 def state_words(state: State) -> str:

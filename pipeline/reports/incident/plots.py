@@ -10,7 +10,7 @@ from humwatch.pipeline.monitor.alarms.rules import condition
 from humwatch.pipeline.monitor.history.store import History
 from humwatch.pipeline.monitor.incidents.incident import Incident
 from humwatch.pipeline.monitor.incidents.timeline import trends_of
-from humwatch.pipeline.reports.figures import COLOURS, picture
+from humwatch.pipeline.reports.figures import COLOURS
 from humwatch.pipeline.reports.incident.comparison import Axis
 from humwatch.pipeline.reports.page import Picture
 
@@ -48,7 +48,7 @@ def timeline(incident: Incident, history: History, unit: str) -> Picture:
                 axes.axvline(trigger.time - first.time, color=COLOURS[3], linestyle="--", linewidth=1)
 
     caption = "The dotted line is the onset, and each dashed line an alarm."
-    return picture(caption, draw, (9, 0.45 * sum(heights) + 0.25))
+    return Picture(caption, draw, (9, 0.45 * sum(heights) + 0.25))
 
 
 def signals(before: Axis | None, after: Axis, alarm_hz: float | None) -> Picture:
@@ -73,7 +73,7 @@ def signals(before: Axis | None, after: Axis, alarm_hz: float | None) -> Picture
         spectra.yaxis.set_major_formatter(lambda value, place: number_text(value))
         spectra.legend(loc="upper right", ncols=3)
 
-    return picture(f"Waveform and spectrum of axis {channel.name}, each from one window.", draw, (9, 2.3))
+    return Picture(f"Waveform and spectrum of axis {channel.name}, each from one window.", draw, (9, 2.3))
 
 
 def _broken(times: Floats, values: Floats) -> tuple[Floats, Floats]:

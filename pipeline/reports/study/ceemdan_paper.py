@@ -17,7 +17,7 @@ from humwatch.pipeline.lab.study.measuring import CEEMDAN_RIVALS, ENTROPIES
 from humwatch.pipeline.lab.study.recognisers import CLUSTERINGS, MONITORS_DPC, RECOGNISERS, cluster_count
 from humwatch.pipeline.lab.study.scoring import RANDOM, TOGETHER, Trial
 from humwatch.pipeline.lab.study.study import Study
-from humwatch.pipeline.reports.figures import draw_map, picture, shortened
+from humwatch.pipeline.reports.figures import draw_map, plotted, shortened
 from humwatch.pipeline.reports.page import Grid, Picture, Section
 from humwatch.pipeline.reports.study import parts
 
@@ -137,12 +137,12 @@ def _correlations(study: Study) -> Picture:
     def draw(figure: Figure) -> None:
         for place, axes in enumerate(figure.subplots(1, len(CEEMDAN_RIVALS), sharey=True)):
             lines = []
-            for its in study.records_by_class.values():
+            for label, its in study.records_by_class.items():
                 means = np.ma.masked_invalid(its["correlations"][:, place]).mean(axis=0)
-                lines += axes.plot(range(1, len(means) + 1), means, marker=".")
-                axes.axhline(
-                    its["threshold"][:, place].mean(), color=lines[-1].get_color(), linestyle="--", linewidth=0.7
-                )
+                imfs, threshold = np.arange(len(means)) + 1, its["threshold"][:, place].mean()
+                plotted(axes, label=label, imf=imfs, correlation=means.filled(np.nan), threshold=threshold)
+                lines += axes.plot(imfs, means, marker=".")
+                axes.axhline(threshold, color=lines[-1].get_color(), linestyle="--", linewidth=0.7)
             axes.set(title=CEEMDAN_RIVALS[place], xlabel="IMF", ylabel="Correlation with the signal" * (not place))
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         if len(lines) <= 14:
@@ -164,7 +164,7 @@ def _test_signal(study: Study) -> list[str | Grid | Picture]:
     ]
     traces = 2 + max(len(its.imfs) for its in study.separations)
     caption = "The noisy signal with the clean one over it, the IMFs and the residual, each to its own height."
-    drawn = picture(caption, partial(_draw_separations, study, traces), (9.4, 0.7 + 0.4 * traces))
+    drawn = Picture(caption, partial(_draw_separations, study, traces), (9.4, 0.7 + 0.4 * traces))
     return [text, Grid(["Decomposition", "IMFs", *three_tones.TONES], rows), drawn]
 
 
@@ -174,9 +174,11 @@ def _draw_separations(study: Study, traces: int, figure: Figure) -> None:
 
     noisy = three_tones.noisy_signal(study.table.recipe.settings.seed)
     for its, axes in zip(study.separations, figure.subplots(1, len(study.separations)), strict=True):
+        names = ["signal", *(f"IMF {number + 1}" for number in range(len(its.imfs))), "residual"]
         for row, values in enumerate([noisy, *its.imfs, its.residual]):
+            plotted(axes, trace=names[row], seconds=three_tones.TIME, value=values)
             trace(axes, row, values, np.abs(values).max())
         trace(axes, 0, three_tones.CLEAN, np.abs(noisy).max(), "C1")
-        names = ["signal", *(f"IMF {number + 1}" for number in range(len(its.imfs))), "residual"]
+        plotted(axes, trace="clean signal", seconds=three_tones.TIME, value=three_tones.CLEAN)
         axes.set_yticks(-np.arange(len(names)), names)
         axes.set(title=its.decomposition, xlabel="Seconds", ylim=(0.5 - traces, 0.5), xlim=(0, three_tones.SECONDS))

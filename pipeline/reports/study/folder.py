@@ -9,6 +9,7 @@ from tempfile import TemporaryFile
 from humwatch.daq.atomic import check_unused, write_atomically
 from humwatch.daq.errors import InputError
 from humwatch.pipeline.lab.study.study import Study
+from humwatch.pipeline.reports.page import Page
 from humwatch.pipeline.reports.study.spreadsheets import SHEETS, sheet
 
 PAGE_NAME = "report.html"
@@ -36,9 +37,10 @@ def claimed(asked: Path | None) -> Iterator[Path]:
                 folder.rmdir()
 
 
-def save(study: Study, source: str, folder: Path) -> None:
+def save(study: Study, source: str, folder: Path) -> Page:
     from humwatch.pipeline.reports.study.page import study_page
 
     for name in SHEETS:
         write_atomically(folder / name, sheet(study, name))
-    study_page(study, source).save(folder / PAGE_NAME)
+    (page := study_page(study, source)).save(folder / PAGE_NAME)
+    return page

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from humwatch.pipeline.diagnosis.learning.score import percent
 from humwatch.pipeline.lab.study.scoring import HELD_OUT, RANDOM, Outcome, Trial
 from humwatch.pipeline.lab.study.study import Study
-from humwatch.pipeline.reports.figures import COLOURS, draw_confusion, picture
+from humwatch.pipeline.reports.figures import draw_confusion, plotted
 from humwatch.pipeline.reports.page import Picture
 
 SIDE_BY_SIDE = (RANDOM, HELD_OUT)
@@ -24,14 +24,7 @@ METRICS = {
 
 
 def plot(study: Study, caption: str, draw: Callable[[Figure], object], inches: tuple[float, float]) -> Picture:
-    """A plot of simulated data says so itself, since plots get copied out of reports."""
-
-    def labelled(figure: Figure) -> None:
-        draw(figure)
-        if study.table.simulated:
-            figure.supxlabel("SIMULATED DATA", x=1, ha="right", fontsize=7, fontweight="bold", color=COLOURS[3])
-
-    return picture(caption, labelled, inches)
+    return Picture(caption, draw, inches, simulated=study.table.simulated)
 
 
 def share(outcome: Outcome, split: str, metric: str = "accuracy") -> str:
@@ -87,6 +80,9 @@ def accuracy_maps(
         ):
             shares = [[study.outcomes[t].scores[split].confusion.accuracy for t in row] for row in panels[title]]
             _draw_accuracies(axes, np.array(shares), 1 / len(study.classes.names))
+            plotted(
+                axes, row=np.array(rows)[:, None], column=[" ".join(its.split()) for its in columns], accuracy=shares
+            )
             axes.set_xticks(range(len(columns)), columns)
             axes.set_yticks(range(len(rows)), rows)
             axes.set_title(f"{title}\n{split}")
@@ -98,6 +94,6 @@ def _draw_accuracies(axes: Axes, shares: np.ndarray, chance: float) -> None:
     axes.imshow(shares, cmap="Blues", vmin=chance, vmax=1.1, aspect="auto", interpolation="none")
     for (row, column), value in np.ndenumerate(shares):
         ink = "white" if value > chance + 0.6 * (1.1 - chance) else "black"
-        axes.text(column, row, percent(value), ha="center", va="center", color=ink, fontsize=8)
+        axes.text(column, row, percent(value), ha="center", va="center", color=ink, fontsize="small")
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)

@@ -1,13 +1,11 @@
 """Every figure of a study, as rows."""
 
-import csv
-import io
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 
 import numpy as np
 
-from humwatch.daq.spreadsheet import spreadsheet_safe
+from humwatch.daq.spreadsheet import csv_content
 from humwatch.pipeline.lab.study.indicators import INDICATORS
 from humwatch.pipeline.lab.study.measuring import CEEMDAN_RIVALS, VMD_RIVALS
 from humwatch.pipeline.lab.study.study import Study
@@ -85,9 +83,5 @@ SHEETS: dict[str, Callable[[Study], Rows]] = {
 def sheet(study: Study, name: str) -> bytes:
     """Each row says where it comes from, since rows get copied out of files."""
     origin = {"engine": study.table.recipe.settings.engine, "simulated": study.table.simulated}
-    writer = csv.writer(text := io.StringIO())
-    for number, row in enumerate(SHEETS[name](study)):
-        if not number:
-            writer.writerow(row | origin)
-        writer.writerow(map(spreadsheet_safe, (row | origin).values()))
-    return text.getvalue().encode()
+    rows = [row | origin for row in SHEETS[name](study)]
+    return csv_content(rows[0] if rows else origin, (row.values() for row in rows))

@@ -12,7 +12,7 @@ from humwatch.pipeline.lab.study.indicators import CHOSEN, INDICATORS
 from humwatch.pipeline.lab.study.measuring import VMD_RIVALS
 from humwatch.pipeline.lab.study.scoring import RANDOM, Trial
 from humwatch.pipeline.lab.study.study import Study
-from humwatch.pipeline.reports.figures import MARKERS, draw_map, shortened
+from humwatch.pipeline.reports.figures import MARKERS, draw_map, plotted, shortened
 from humwatch.pipeline.reports.page import Grid, Picture, Section
 from humwatch.pipeline.reports.study import parts
 
@@ -107,6 +107,7 @@ def _times(study: Study) -> tuple[str, Grid, Picture]:
         for number, (key, outcome) in enumerate(outcomes.items()):
             colour, marker = divmod(number, len(FOLLOWED))
             place = 1000 * outcome.window_seconds, outcome.scores[split].confusion.accuracy
+            plotted(axes, decomposition=key[0], indicators=key[1], window_ms=place[0], accuracy=place[1])
             axes.scatter(*place, 36, f"C{colour}", marker=MARKERS[marker], label=", ".join(key), clip_on=False)
         axes.set_xscale("symlog", linthresh=1)
         axes.set(xlabel="CPU time for one window (ms)", ylabel=f"Accuracy, {split}", xlim=(0, 2 * axes.get_xlim()[1]))
@@ -151,6 +152,8 @@ def _boxes(study: Study) -> Picture:
         for number, (indicator, axes) in enumerate(zip(CHOSEN, figure.subplots(1, len(CHOSEN)), strict=True)):
             rival, axis, mode = _best_mode(study, number)
             by_class = [its["indicators"][:, rival, number, axis, mode] for its in study.records_by_class.values()]
+            for label, values in zip(study.records_by_class, by_class, strict=True):
+                plotted(axes, indicator=indicator, label=label, value=values)
             axes.boxplot(by_class, flierprops={"markersize": 2, "rasterized": True})
             axes.set_xticks(range(1, len(names) + 1), names, rotation=90 * (sum(map(len, names)) > 24))
             axes.set(title=_mode_name(study, rival, axis, mode), ylabel=indicator)

@@ -6,7 +6,8 @@ import re
 import numpy as np
 import pytest
 
-from humwatch.cli.train import training_settings
+from humwatch.api.training import training_settings
+from humwatch.cli.train import changed_settings
 from humwatch.daq.files.options import ReadOptions
 from humwatch.daq.recording.writer import write_recording
 from humwatch.daq.stream import Channel, Chunk, Stream
@@ -69,7 +70,7 @@ def test_every_trial_is_scored_on_every_split(studied):
 def test_the_monitors_methods_score_as_evaluate_scores_them(studied, trial):
     folder, answer = studied
     examples = examples_of(read_manifest(folder), ReadOptions())
-    score = evaluate(examples, trial[0], settings=training_settings("fast", (), QUICK))
+    score = evaluate(examples, trial[0], settings=training_settings("fast", (), changed_settings(QUICK)))
     found = {row["split"]: row["accuracy"] for row in answer["scores"] if tuple(row.values())[:6] == trial}
     assert found == pytest.approx({"runs held out": score.accuracy, "random split": score.random_split_accuracy})
     assert score.accuracy < 1

@@ -16,11 +16,12 @@ from humwatch.pipeline.monitor.events import Event, EventKind
 from humwatch.pipeline.monitor.history.inserting import insert
 from humwatch.pipeline.monitor.history.store import History
 from humwatch.pipeline.monitor.records import JudgedWindow, Record, Setup
-from humwatch.pipeline.reports.condition import pdf, summary
+from humwatch.pipeline.reports import pdf
+from humwatch.pipeline.reports.condition import summary
 from humwatch.pipeline.reports.condition.document import write_report
 from humwatch.pipeline.reports.condition.drift import drifts_in
 from humwatch.pipeline.reports.condition.facts import facts_of
-from humwatch.pipeline.reports.page import Grid, Page
+from humwatch.pipeline.reports.page import Grid, Page, Section, check_replaceable
 
 DAY = 86400
 # 2024-10-04.
@@ -74,12 +75,12 @@ def test_a_version_1_folder_gives_a_pdf_with_its_baseline_and_is_left_as_it_was(
     assert (measured / expected)[hertz == 120] == pytest.approx(10 ** (7.5 / 20), rel=0.05)
     write_report(folder, path := tmp_path / "site.PDF")
     assert path.read_bytes().startswith(b"%PDF") and folder.history.read_bytes() == stored
-    pdf.check_replaceable(path)
+    check_replaceable(path)
 
 
 def test_no_text_leaves_a_pdfs_pages():
     rows = [("2027-01-01", "W" * 300 + " words" * 1500 + NOTE)]
-    pages = pdf.pages_of(Page("T", "", [], []), [[("Notes", [Grid(("Time", "Message"), rows)])]])
+    pages = pdf.pages_of(Page("T", "", [], [Section("Notes", [Grid(("Time", "Message"), rows)])]))
     assert len(pages) > 1 and sum(text.get_text().count("words") for page in pages for text in page.texts) == 1500
     for text in (text for page in pages for text in page.texts[:8]):
         assert text.get_window_extent().x1 < text.figure.bbox.x1 * 0.94

@@ -9,6 +9,7 @@ from humwatch.daq.errors import InputError
 from humwatch.pipeline.diagnosis.learning.training import train
 from humwatch.pipeline.reports.evaluation import evaluation_page
 from humwatch.pipeline.reports.page import Page
+from humwatch.pipeline.reports.pdf import pages_of
 
 AWKWARD = "<b>$\\frac{ & \u5909"
 
@@ -38,3 +39,21 @@ def test_only_a_report_is_written_over(tmp_path):
     (tmp_path / "mine.html").write_text("mine")
     with pytest.raises(InputError, match="left alone"):
         Page("", "", [], []).save(tmp_path / "mine.html")
+
+
+def test_a_pdf_is_a_pdf_and_each_figure_is_saved_with_its_numbers(tone_examples, tmp_path):
+    model = train(tone_examples({"healthy": 37, "=worn": 143}, runs=1), "spectral")
+    page = evaluation_page(model.info.score.but(confusion=[[5, 1], [0, 6]], accuracy_by_run={"a": 1}), model, "data")
+    page.save(tmp_path / "report.PDF")
+    assert (tmp_path / "report.PDF").read_bytes().startswith(b"%PDF")
+    with pytest.raises(InputError, match=r"must end in \.html or \.pdf"):
+        page.save(tmp_path / "report.docx")
+    texts = [text.get_text() for sheet in pages_of(page) for text in sheet.texts]
+    assert any("NOT VALIDATED" in text for text in texts) and not any("SIMULATED" in text for text in texts)
+
+    page.save_figures(tmp_path / "figures")
+    assert ElementTree.parse(tmp_path / "figures/figure-03.svg").getroot().tag.endswith("svg")
+    confusion = (tmp_path / "figures/figure-01.csv").read_text().splitlines()
+    assert confusion[:3] == ["true,named,windows,simulated", "'=worn,'=worn,5,False", "'=worn,healthy,1,False"]
+    with pytest.raises(InputError, match="never overwritten"):
+        page.save_figures(tmp_path / "figures")

@@ -37,7 +37,7 @@ def test_classes_that_do_not_carry_over_between_runs_name_only_what_is_near_a_tr
 
 def test_severity_between_the_trained_amounts(sim_windows, verdict_of):
     examples = [
-        Example(window, str(turns), f"run{run}")
+        Example(window, str(turns), f"run{run}", severity_unit="turns")
         for run in range(3)
         for turns in (0, 5, 10, 15)
         for window in sim_windows(4, seed=10 * turns + run, shorted_turns=turns)

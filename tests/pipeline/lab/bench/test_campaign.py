@@ -17,7 +17,7 @@ from humwatch.pipeline.lab.bench.campaign import Campaign
 from humwatch.pipeline.lab.bench.entries import Mounted
 from humwatch.pipeline.lab.bench.records import Records
 from humwatch.pipeline.lab.bench.wording import headline
-from humwatch.pipeline.reports.campaign import PAGE_WRITERS
+from humwatch.pipeline.reports.campaign import PAGE_WRITERS, campaign_page
 
 EVERY_STEP_ONCE = {(label, run): 1 for label in ("0", "10", "30") for run in ("round1", "round2")}
 AMPERES = {"0": (0.2, 0.6), "10": (1, 3), "30": (15, 25)}
@@ -213,6 +213,8 @@ def test_training_and_a_blind_test_that_scores_whatever_the_worker_said(sitting,
     assert {trial.truth: trial.verdict for trial in blind.trials} == {"0": "0", "10": "0", "30": "30"}
     assert (blind.trials_right, blind.windows_right, blind.windows, blind.faults_called_healthy) == (2, 4, 6, 2)
     assert "2 of 3 hidden conditions" in (tmp_path / "blind1" / "report.html").read_text("utf-8")
+    whole = campaign_page(bench.campaign.records)
+    assert whole.sections[-1].title == "Blind test 1" and "2 of 3 hidden conditions" in whole.sections[-1].blocks[0]
 
     bench.campaign.correct("redo", 1, "tester")
     assert (bench.status.offered, bench.status.model.current) == (["arm"], False)

@@ -2,74 +2,65 @@
 
 import io
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
 
-import matplotlib
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Rectangle
 from matplotlib.textpath import text_to_path
 
-from humwatch.daq.atomic import write_atomically
-from humwatch.pipeline.reports import page
-from humwatch.pipeline.reports.condition.plots import Plot
-from humwatch.pipeline.reports.figures import STYLE
-from humwatch.pipeline.reports.page import Grid, Page, Picture, Tiles
-
-# A title and what stands under it. Each chapter begins a page.
-Part = tuple[str, Sequence[str | Tiles | Grid | Picture | Plot]]
-Chapter = list[Part]
+from humwatch.pipeline.reports.figures import draw_on, styled
+from humwatch.pipeline.reports.page import PDF_CREATOR, SIMULATED, Grid, Page, Picture, Tiles
 
 WIDTH, HEIGHT, MARGIN = 8.27, 11.69, 0.65
 ROOM, LEADING, GAP = WIDTH - 2 * MARGIN, 1.4 / 72, 0.14
+TALLEST_PICTURE = 9.2
 INK, MUTED = "#1c2430", "#566170"
-CREATOR = "humwatch report"
 
 
-def check_replaceable(path: Path) -> None:
-    if not (path.is_file() and f"/Creator ({CREATOR})".encode() in path.read_bytes()):
-        page.check_replaceable(path)
+def pdf_content(page: Page) -> bytes:
+    metadata = {"Title": page.title, "Creator": PDF_CREATOR}
+    with styled(), PdfPages(content := io.BytesIO(), metadata=metadata) as file:
+        for figure in pages_of(page):
+            file.savefig(figure, dpi=150)
+    return content.getvalue()
 
 
-def save(heading: Page, chapters: Sequence[Chapter], path: Path) -> None:
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        with PdfPages(content := io.BytesIO(), metadata={"Title": heading.title, "Creator": CREATOR}) as file:
-            for figure in pages_of(heading, chapters):
-                file.savefig(figure, dpi=150)
-    write_atomically(path, content.getvalue())
-
-
-def pages_of(heading: Page, chapters: Sequence[Chapter]) -> list[Figure]:
-    sheets = _Sheets(f"{'SIMULATED DATA. ' * bool(heading.warnings)}Made by humwatch {version('humwatch')}.")
-    sheets.paragraph(heading.title, 17, bold=True)
-    sheets.paragraph(heading.subtitle, colour=MUTED)
-    for warning in heading.warnings:
+def pages_of(page: Page) -> list[Figure]:
+    sheets = _Sheets(f"{'SIMULATED DATA. ' * (SIMULATED in page.warnings)}Made by humwatch {version('humwatch')}.")
+    sheets.paragraph(page.title, 17, bold=True)
+    sheets.paragraph(page.subtitle, colour=MUTED)
+    for warning in page.warnings:
         sheets.paragraph(warning, 8.5, "#a05a00", bold=True)
-    for number, chapter in enumerate(chapters):
-        if number:
+    for number, section in enumerate(page.sections):
+        if number and section.begins_page:
             sheets.turn()
-        for title, blocks in chapter:
-            if title:
-                sheets.need(0.8 + (blocks[0].inches_high if isinstance(blocks[0], Plot) else 0))
-                sheets.top += 0.08
-                sheets.paragraph(title, 11.5, bold=True)
-            for block in blocks:
-                match block:
-                    case str():
-                        sheets.paragraph(block)
-                    case Tiles():
-                        sheets.tiles(block)
-                    case Grid():
-                        sheets.table(block)
-                    case Plot():
-                        sheets.plot(block)
+        if section.title:
+            sheets.need(0.8 + sum(_size(first)[1] for first in section.blocks[:1] if isinstance(first, Picture)))
+            sheets.top += 0.08
+            sheets.paragraph(section.title, 11.5, bold=True)
+        for block in section.blocks:
+            match block:
+                case str():
+                    sheets.paragraph(block)
+                case Tiles():
+                    sheets.tiles(block)
+                case Grid():
+                    sheets.table(block)
+                case Picture():
+                    sheets.picture(block)
     return sheets.figures
+
+
+def _size(picture: Picture) -> tuple[float, float]:
+    wide, high = picture.inches
+    if picture.sets_margins:
+        return ROOM + 0.38, high
+    scale = min(ROOM / wide, TALLEST_PICTURE / high, 1)
+    return wide * scale, high * scale
 
 
 class _Sheets:
@@ -91,15 +82,19 @@ class _Sheets:
         self._row([text], [ROOM], size, colour, bold)
 
     def tiles(self, block: Tiles) -> None:
-        self.need(0.95)
         width = (ROOM + GAP) / len(block.tiles)
-        for place, (name, value, note) in enumerate(block.tiles):
+        room = width - GAP - 0.2
+        notes = [list(_wrapped(note, room, 7.5, False)) for _, _, note in block.tiles]
+        height = 0.71 + 7.5 * LEADING * max(map(len, notes))
+        self.need(height + 0.1)
+        for place, (name, value, _) in enumerate(block.tiles):
             left = MARGIN + place * width
-            self._box(left, width - GAP, 0.85, "#f2f5f9")
-            self._write(name, left + 0.1, self.top + 0.08, 9, INK)
-            self._write(value, left + 0.1, self.top + 0.28, 16, INK, bold=True)
-            self._write(note, left + 0.1, self.top + 0.62, 7.5, MUTED)
-        self.top += 0.95
+            self._box(left, width - GAP, height, "#f2f5f9")
+            self._write(name, left + 0.1, self.top + 0.08, _fitting(name, room, 9, False), INK)
+            self._write(value, left + 0.1, self.top + 0.28, _fitting(value, room, 16, True), INK, bold=True)
+            for number, line in enumerate(notes[place]):
+                self._write(line, left + 0.1, self.top + 0.62 + 7.5 * LEADING * number, 7.5, MUTED)
+        self.top += height + 0.1
 
     def table(self, grid: Grid) -> None:
         rows = [list(map(str, row)) for row in (grid.header, *grid.rows) if row]
@@ -114,13 +109,23 @@ class _Sheets:
             self._box(MARGIN, ROOM, 0.006, "#d5dae1")
             self.top += 0.04
 
-    def plot(self, plot: Plot) -> None:
-        self.need(plot.inches_high + 0.3)
-        heights = self.top, plot.inches_high, HEIGHT - self.top - plot.inches_high
-        places = self.figures[-1].add_gridspec(3, 3, height_ratios=heights, width_ratios=(1, 16, 1))
-        plot.draw(self.figures[-1].add_subfigure(places[1, 1], facecolor="none"))
-        self.top += plot.inches_high
-        self.paragraph(plot.caption, 7.5, MUTED)
+    def picture(self, picture: Picture) -> None:
+        wide, high = _size(picture)
+        self.need(high + 0.3)
+        left = min(MARGIN, (WIDTH - wide) / 2)
+        heights, widths = (self.top, high, HEIGHT - self.top - high), (left, wide, WIDTH - left - wide)
+        places = self.figures[-1].add_gridspec(3, 3, height_ratios=heights, width_ratios=widths)
+        part = self.figures[-1].add_subfigure(places[1, 1], facecolor="none")
+        with styled(high / picture.inches[1]):
+            draw_on(part, picture)
+            if not picture.sets_margins:
+                # A layout engine would take the whole page, so it works on a copy of the plot's own size.
+                draw_on(alone := Figure((wide, high), layout="constrained"), picture)
+                alone.draw_without_rendering()
+                for axes, placed in zip(part.axes, alone.axes, strict=True):
+                    axes.set_position(placed.get_position(original=True))
+        self.top += high
+        self.paragraph(picture.caption, 7.5, MUTED)
 
     def _row(self, cells: Sequence[str], widths: Sequence[float], size: float, colour: str, bold: bool) -> None:
         columns = [list(_wrapped(cell, width - GAP / 2, size, bold)) for cell, width in zip(cells, widths, strict=True)]
@@ -153,6 +158,11 @@ def _wrapped(text: str, room: float, size: float, bold: bool) -> Iterator[str]:
                 line = ""
             line += piece
     yield line
+
+
+def _fitting(text: str, room: float, size: float, bold: bool) -> float:
+    """The largest size, up to `size`, at which the text fits on one line."""
+    return size * room / max(_width(text, size, bold), room)
 
 
 def _width(text: str, size: float, bold: bool) -> float:

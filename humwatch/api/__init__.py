@@ -1,0 +1,1 @@
+"""What `import humwatch` offers above the kernels. The command line calls the same functions."""

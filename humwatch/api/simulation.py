@@ -1,0 +1,35 @@
+"""Labelled data from the simulator."""
+
+import os
+from pathlib import Path
+
+from humwatch.api.dataset import Dataset, load_dataset
+from humwatch.api.frames import PathName
+from humwatch.daq.windowing import windows_of
+from humwatch.pipeline.diagnosis.learning.examples import Example, unreported
+from humwatch.simulated_data import planned_runs, write_runs
+
+
+def simulate(
+    settings: PathName = "bench",
+    output: PathName | None = None,
+    *,
+    runs: int = 5,
+    windows: int | None = None,
+    seed: int = 0,
+    condition: str | None = None,
+) -> Dataset:
+    """`runs` runs of each class of `bench`, `power` or a settings file, with `windows` windows in each.
+
+    Another `seed` gives other runs of the same unit, and `condition` is "lab" or "field". With an `output` folder,
+    the recordings and their manifest are written there too.
+    """
+    planned = planned_runs(os.fspath(settings), runs, windows, seed, condition)
+    if output is not None:
+        return load_dataset(write_runs(planned, Path(output), unreported))
+    examples = (
+        Example(window, run.label, run.run, severity_unit=run.severity_unit)
+        for run in planned
+        for window in windows_of(run.chunks())
+    )
+    return Dataset.of_examples(examples, f"a simulation of {settings}")
