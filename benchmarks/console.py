@@ -119,7 +119,7 @@ def live(scratch: Path, seconds: float) -> list[Row]:
                 # A paint within 5 ms of the one before belongs to the same frame.
                 rate = (1 + np.count_nonzero(np.diff(paints.times) > 0.005)) / took
                 rows.append(("Live: waveform frames a second", f"{rate:.1f}", "30", met(round(rate, 1) >= 30)))
-            rows.append((f"{title}: share of a core", f"{share:.0%}", "under 35%", met(share < 0.35)))
+            rows.append((f"{title}: share of a core", f"{share:.0%}", "under 20%", met(share < 0.2)))
             rows.extend(_deadline(title, method, judged) for method in DEADLINES_MS)
 
     with demo(scratch / "live", results):
@@ -209,7 +209,7 @@ def fleet(scratch: Path, seconds: float) -> list[Row]:
         timer.stop()
         # The hosts share this process, so only the console's own thread is counted.
         share, longest = (time.thread_time() - cpu) / (time.perf_counter() - began), 1000 * np.diff(turns).max()
-        rows.append((f"Overview of {ASSETS} assets: share of a core", f"{share:.0%}", "under 35%", met(share < 0.35)))
+        rows.append((f"Overview of {ASSETS} assets: share of a core", f"{share:.0%}", "under 20%", met(share < 0.2)))
         rows.append(("Overview: longest work without a break", f"{longest:.0f} ms", "under 100 ms", met(longest < 100)))
 
     with ExitStack() as stack, (scratch / "fleet.toml").open("w") as file:

@@ -13,7 +13,7 @@ from humwatch.daq.acquisition.messages import AcquisitionStatus
 from humwatch.daq.folder import DataFolder
 from humwatch.daq.net.messages import Message
 from humwatch.pipeline.diagnosis.verdict import State
-from humwatch.pipeline.monitor.alarms.rules import recording
+from humwatch.pipeline.monitor.alarms.rules import lapse
 from humwatch.pipeline.monitor.client import Client
 from humwatch.pipeline.monitor.events import Event
 from humwatch.pipeline.monitor.messages import AssetStatus, EventMessage, WorkerStatus
@@ -43,7 +43,7 @@ class Watch:
     @property
     def storage_alarm(self) -> str:
         alarms = self.asset.alarms if self.asset else ()
-        return next((alarm.message for alarm in alarms if alarm.key == recording.KEY and alarm.active), "")
+        return next((alarm.message for alarm in alarms if alarm.key == lapse.RECORDING and alarm.active), "")
 
     def take_line(self, result: dict[str, Any]) -> None:
         self.printed[result["run"], result["method"]].append((result["window"], result["time"]))

@@ -5,10 +5,11 @@ from datetime import UTC, datetime
 
 from humwatch.daq.errors import InputError
 from humwatch.daq.files.timing import UNIX_TIMES
+from humwatch.daq.utc import utc_moment
 
 
 def utc_text(time: float) -> str:
-    return datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return utc_moment(time).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def time_range(

@@ -44,9 +44,11 @@ def approve(
     force: Annotated[bool, typer.Option("--force", help="Approve in spite of a short span or thin coverage.")] = False,
 ) -> None:
     """Take what has been learned as the baseline. It means "as found", not "proven healthy"."""
+    from humwatch.pipeline.diagnosis.learning.baseline_review import approval_text
+
     with _baseline_in(data) as baseline:
         baseline.approve([_period(text) for text in exclude or []], note, force=force)
-        _audit(data, f"Approved{' by force' * force}. {note}".strip())
+        _audit(data, approval_text(note, force=force))
         _print_newest(baseline)
 
 
@@ -86,18 +88,22 @@ def rereference(
 @actions.command()
 def relearn(data: Folder) -> None:
     """Start learning afresh, as after a remounting or a repair. Approved versions are kept."""
+    from humwatch.pipeline.diagnosis.learning.baseline_review import RELEARNING_TEXT
+
     with _baseline_in(data) as baseline:
         baseline.relearn()
-    _audit(data, "Learning afresh.")
+    _audit(data, RELEARNING_TEXT)
     print("Learning afresh. `humwatch baseline use VERSION` brings an approved version back.")
 
 
 @actions.command()
 def use(version: Annotated[int, typer.Argument(metavar="VERSION")], data: Folder) -> None:
     """Put an approved version to use."""
+    from humwatch.pipeline.diagnosis.learning.baseline_review import use_text
+
     with _baseline_in(data) as baseline:
         baseline.use(version)
-    _audit(data, f"Version {version} is put to use.")
+    _audit(data, use_text(version))
     print(f"Version {version} is in use.")
 
 

@@ -1,6 +1,8 @@
 """A time as people read it: in UTC for the command line and for what is stored, and local in the console and pages."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
+
+from humwatch.daq.utc import utc_moment
 
 # No recording is older than this, so a smaller time counts from the start of a file that has no clock.
 EARLIEST_DATE = 3e8
@@ -9,7 +11,7 @@ EARLIEST_DATE = 3e8
 def clock_text(time: float) -> str:
     if time < EARLIEST_DATE:
         return f"{time:.1f} s"
-    return _utc(time).strftime("%Y-%m-%d %H:%M:%S UTC")
+    return utc_moment(time).strftime("%Y-%m-%d %H:%M:%S UTC")
 
 
 def local_text(time: float) -> str:
@@ -31,13 +33,8 @@ def zone_text(time: float) -> str:
     return "UTC" + (f"{sign}{hours}" if hours or minutes else "") + (f":{minutes:02}" if minutes else "")
 
 
-def _utc(time: float) -> datetime:
-    # On Windows, `fromtimestamp` fails after the year 3000.
-    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=time)
-
-
 def _local(time: float) -> datetime:
-    moment = _utc(time)
+    moment = utc_moment(time)
     try:
         return moment.astimezone()
     except (OSError, OverflowError):

@@ -1,7 +1,7 @@
 """Anything but a window that changes the alarms. A replay as recorded applies these again."""
 
 import json
-from typing import NamedTuple, Self, get_args
+from typing import Literal, NamedTuple, Self, get_args
 
 from pydantic.alias_generators import to_snake
 
@@ -16,17 +16,17 @@ class Tick(Frozen):
     silent_since: float | None
 
 
-class Recording(Frozen):
+class Lapse(Frozen):
+    """Raises the alarm of that key or, with no trouble, clears it."""
+
+    # Version 1 knew only the first, and stored it as an action of that name with no key.
+    key: Literal["recording", "unwatched"] = "recording"
     trouble: str | None
 
 
-class Unwatched(Frozen):
-    why: str | None
-
-
 OperatorAction = Acknowledge | Shelve | Unshelve | Note | OutOfService | InService
-Action = Tick | Recording | Unwatched | OperatorAction
-_ACTIONS = {to_snake(kind.__name__): kind for kind in get_args(Action)}
+Action = Tick | Lapse | OperatorAction
+_ACTIONS = {to_snake(kind.__name__): kind for kind in get_args(Action)} | {"recording": Lapse}
 
 
 class Entry(NamedTuple):

@@ -1,15 +1,26 @@
 """What a person sees of a live baseline before approving it. Times are UTC seconds."""
 
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Literal
 
 from humwatch.daq.frozen import Frozen
+from humwatch.daq.utc import utc_moment
+
+# These three are for the audit trail, whether the worker or the command line writes it.
+RELEARNING_TEXT = "Learning afresh."
+
+
+def approval_text(note: str, *, force: bool) -> str:
+    return f"Approved{' by force' * force}. {note}".strip()
+
+
+def use_text(version: int) -> str:
+    return f"Version {version} is put to use."
 
 
 def time_text(seconds: float) -> str:
-    with suppress(OverflowError, OSError, ValueError):
-        return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
+    with suppress(OverflowError, ValueError):
+        return f"{utc_moment(seconds):%Y-%m-%dT%H:%M:%SZ}"
     return f"{seconds:g} s"
 
 

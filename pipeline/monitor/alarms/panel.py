@@ -13,7 +13,7 @@ from humwatch.pipeline.diagnosis.verdict import Reason, State, Verdict
 from humwatch.pipeline.monitor.alarms.alarm import Alarm, AlarmState, Due, has_run_out
 from humwatch.pipeline.monitor.alarms.finding import Background, Evidence, Finding, Sign
 from humwatch.pipeline.monitor.alarms.outage import Outage
-from humwatch.pipeline.monitor.alarms.rules import RULES, condition, gross_level, no_data, recording, unwatched
+from humwatch.pipeline.monitor.alarms.rules import RULES, condition, gross_level, lapse, no_data
 from humwatch.pipeline.monitor.alarms.settings import AlarmSettings
 from humwatch.pipeline.monitor.commands import (
     Acknowledge,
@@ -25,7 +25,7 @@ from humwatch.pipeline.monitor.commands import (
     Unshelve,
 )
 from humwatch.pipeline.monitor.events import ANNOUNCEMENTS, Event, EventKind
-from humwatch.pipeline.monitor.journal import Entry, Recording, Tick, Unwatched
+from humwatch.pipeline.monitor.journal import Entry, Lapse, Tick
 
 HEALTHY_LEVELS_EVERY_SECONDS = 60.0
 
@@ -54,8 +54,8 @@ def _keys(armed: tuple[str, ...], settings: AlarmSettings) -> tuple[str, ...]:
     calm = Evidence(0.0, 1.0, {}, {}, dict.fromkeys(armed, Verdict(State.HEALTHY)))
     return (
         *(finding.key for rule in RULES for finding in rule(calm, Background(settings))),
-        recording.KEY,
-        unwatched.KEY,
+        lapse.RECORDING,
+        lapse.UNWATCHED,
     )
 
 
@@ -115,12 +115,10 @@ class AlarmPanel:
                 return self._expire(time)
             case Tick(silent_since=since):
                 return self._expire(time) + ([] if self.outage else self._follow(no_data.SILENCE, time, since))
-            case Recording(trouble=None) if recording.KEY not in self._alarms:
+            case Lapse(trouble=None) if action.key not in self._alarms:
                 return []
-            case Recording():
-                return self._follow(recording.finding(action.trouble), time, time)
-            case Unwatched():
-                return self._follow(unwatched.finding(action.why), time, time)
+            case Lapse():
+                return self._follow(lapse.finding(action.key, action.trouble), time, time)
             case Acknowledge():
                 return self._acknowledge(action, time)
             case Shelve():

@@ -13,14 +13,14 @@ from humwatch.pipeline.diagnosis.results import Place, Result
 from humwatch.pipeline.diagnosis.verdict import Reason
 from humwatch.pipeline.monitor.alarms.alarm import Alarm
 from humwatch.pipeline.monitor.alarms.panel import AlarmPanel, event_by, most_urgent_first
-from humwatch.pipeline.monitor.alarms.rules import unwatched
+from humwatch.pipeline.monitor.alarms.rules import lapse
 from humwatch.pipeline.monitor.asset.effects import Answer, Effect, Finish, Judge, Store
 from humwatch.pipeline.monitor.asset.inputs import Commanded, Input, Judged, Noted, Now, Surroundings, WindowArrived
 from humwatch.pipeline.monitor.asset.intake import Intake
 from humwatch.pipeline.monitor.asset.job import Instructions, Job
 from humwatch.pipeline.monitor.asset.logbook import Foreseen, Logbook
 from humwatch.pipeline.monitor.events import Event, EventKind
-from humwatch.pipeline.monitor.journal import Action, Entry, Recording, Tick, Unwatched
+from humwatch.pipeline.monitor.journal import Action, Entry, Lapse, Tick
 from humwatch.pipeline.monitor.messages import EventMessage, ResultMessage
 from humwatch.pipeline.monitor.records import Handover, Record
 
@@ -57,7 +57,7 @@ class AssetMachine:
         self._started_at, self._skipping = now.monotonic, False
         self._handed_over = handover.places[-1] if handover.places else None
         self._clock_offset = now.utc - now.monotonic
-        self._is_unwatched, self._has_committed = self.panel.alarm(unwatched.KEY).active, False
+        self._is_unwatched, self._has_committed = self.panel.alarm(lapse.UNWATCHED).active, False
         self._published: dict[str, Place] = {}
         self._foreseen: Foreseen | None = None
         # Commands about the foreseen alarm, which must follow it in the journal.
@@ -184,14 +184,14 @@ class AssetMachine:
         if silence > max(self.instructions.alarm_settings.no_data_seconds, 3 * period) and not self.jobs:
             yield from self._enter(Tick(silent_since=None if around.resting else self.data_time(now) - silence), now)
         if around.disk_trouble or (around.acquisition and around.acquisition.state != SourceState.WAITING):
-            yield from self._enter(Recording(trouble=around.disk_trouble), now)
+            yield from self._enter(Lapse(key=lapse.RECORDING, trouble=around.disk_trouble), now)
         waited = now.monotonic - self.jobs[0].arrived if self.jobs and self.jobs[0].delivery.live else 0.0
-        stuck = waited > unwatched.STUCK_SECONDS + 2 * period
-        why = unwatched.STUCK if stuck else unwatched.STAND_IN if self.facts.stands_in else None
+        stuck = waited > lapse.STUCK_SECONDS + 2 * period
+        why = lapse.STUCK if stuck else lapse.STAND_IN if self.facts.stands_in else None
         # A new worker has yet to show that it does better than the one that was stuck.
         if why or (self._is_unwatched and self._has_committed):
             self._is_unwatched = why is not None
-            yield from self._enter(Unwatched(why=why), now)
+            yield from self._enter(Lapse(key=lapse.UNWATCHED, trouble=why), now)
 
     def _enter(self, action: Action, now: Now, then: Answer | None = None) -> Iterator[Effect]:
         return self._store(self._logbook.enter(Entry(self.data_time(now), action)), then)

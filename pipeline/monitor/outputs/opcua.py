@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from asyncua import Node, Server, ua
 
+from humwatch.daq.utc import utc_moment
 from humwatch.pipeline.diagnosis.verdict import Reason
 from humwatch.pipeline.monitor.alarms.alarm import AlarmState
 from humwatch.pipeline.monitor.outputs.board import Board, Reading, Trust
@@ -111,7 +112,7 @@ class _Tree:
     async def show(self, reading: Reading) -> None:
         now, nodes = datetime.now(UTC), self._variables.setdefault(reading.asset, {})
         # A bad status dates from now, and not from the last signal.
-        source = now if reading.quality == Trust.BAD or not reading.time else datetime.fromtimestamp(reading.time, UTC)
+        source = now if reading.quality == Trust.BAD or not reading.time else utc_moment(reading.time)
         times: dict[str, Any] = {"SourceTimestamp": source, "ServerTimestamp": now}
         current = {variable.path: variable for variable in _variables(reading)}
         for path in [path for path in current if path not in nodes]:

@@ -11,14 +11,13 @@ from humwatch.pipeline.monitor.alarms.rules import (
     condition,
     dc_bias,
     gross_level,
+    lapse,
     method_failed,
     no_data,
     not_assessed,
-    recording,
     signal,
     still_learning,
     unsettled,
-    unwatched,
 )
 from humwatch.pipeline.monitor.outputs.board import Reading
 
@@ -52,13 +51,13 @@ ALARM_BITS = (
     signal.BAD_SIGNAL,
     no_data.KEY,
     not_assessed.KEY,
-    recording.KEY,
+    lapse.RECORDING,
     signal.NO_HUM,
     method_failed.KEY,
     still_learning.KEY,
     dc_bias.KEY,
     unsettled.KEY,
-    unwatched.KEY,
+    lapse.UNWATCHED,
     bad_tag.KEY,
 )
 

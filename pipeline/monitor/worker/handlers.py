@@ -10,6 +10,7 @@ import numpy as np
 from humwatch.daq.acquisition import messages as acquisition
 from humwatch.daq.errors import InputError
 from humwatch.daq.net.hub import Answer, Hub
+from humwatch.pipeline.diagnosis.learning.baseline_review import RELEARNING_TEXT, approval_text, use_text
 from humwatch.pipeline.diagnosis.learning.live_baseline import LiveBaseline
 from humwatch.pipeline.monitor import commands
 from humwatch.pipeline.monitor.asset.inputs import Commanded, Noted
@@ -116,8 +117,7 @@ def _incidents(asset: AssetShell, _: commands.Incidents) -> commands.IncidentsRe
 
 def _approve(asset: AssetShell, command: commands.BaselineApprove) -> None:
     _baseline(asset).approve(exclude=list(command.exclude), note=command.note, force=command.force)
-    done = "Approved by force." if command.force else "Approved."
-    asset.feed_soon(Noted(EventKind.BASELINE, f"{done} {command.note}".strip(), command))
+    asset.feed_soon(Noted(EventKind.BASELINE, approval_text(command.note, force=command.force), command))
 
 
 def _extend(asset: AssetShell, command: commands.BaselineExtend) -> None:
@@ -132,12 +132,12 @@ def _rereference(asset: AssetShell, command: commands.BaselineRereference) -> No
 
 def _relearn(asset: AssetShell, command: commands.BaselineRelearn) -> None:
     _baseline(asset).relearn()
-    asset.feed_soon(Noted(EventKind.BASELINE, "Learning afresh.", command))
+    asset.feed_soon(Noted(EventKind.BASELINE, RELEARNING_TEXT, command))
 
 
 def _use(asset: AssetShell, command: commands.BaselineUse) -> None:
     _baseline(asset).use(command.version)
-    asset.feed_soon(Noted(EventKind.BASELINE, f"Version {command.version} is put to use.", command))
+    asset.feed_soon(Noted(EventKind.BASELINE, use_text(command.version), command))
 
 
 def _history(asset: AssetShell, *, recorded: bool) -> History:

@@ -9,7 +9,7 @@ from humwatch.pipeline.monitor.alarms.finding import Evidence
 from humwatch.pipeline.monitor.alarms.panel import AlarmPanel, PanelState
 from humwatch.pipeline.monitor.alarms.settings import AlarmSettings
 from humwatch.pipeline.monitor.commands import Acknowledge, InService, OutOfService, Shelve
-from humwatch.pipeline.monitor.journal import Entry, Recording, Tick
+from humwatch.pipeline.monitor.journal import Entry, Lapse, Tick
 
 SETTINGS = AlarmSettings(
     on_delay_seconds=5, off_delay_seconds=3, gross_on_delay_seconds=3, not_assessed_hours=20 / 3600
@@ -218,7 +218,7 @@ def test_an_alarm_can_be_shelved_in_advance():
 def test_out_of_service_holds_back_all_but_the_gross_level_and_storage_until_it_runs_out():
     operator = Operator().do(OutOfService, hours=100 / 3600, reason="Oil change").watch("F" * 40 + "?" * 40)
     assert operator.panel.apply(Entry(80, Tick(silent_since=60))) == []
-    assert operator.panel.apply(Entry(80, Recording(trouble="Full.")))
+    assert operator.panel.apply(Entry(80, Lapse(key="recording", trouble="Full.")))
     assert list(operator.watch("GGG").states) == ["gross_level", "recording"]
     assert KEY not in operator.watch("F" * 16).states and KEY in operator.watch("F" * 5).states
     assert [(event.kind, event.operator) for event in operator.events if not event.alarm] == [
@@ -241,7 +241,7 @@ def test_out_of_service_needs_a_reason_has_a_limit_and_clears_no_alarm():
 def test_new_trouble_with_storage_is_announced_although_the_old_was_acknowledged():
     operator = Operator()
     for trouble in ("Pins fill the budget.", "Pins fill the budget.", "The history was deleted."):
-        operator.events += operator.panel.apply(Entry(0, Recording(trouble=trouble)))
+        operator.events += operator.panel.apply(Entry(0, Lapse(key="recording", trouble=trouble)))
         operator.do(Acknowledge)
     assert operator.kinds == ["raised", "acknowledged", "escalated", "acknowledged"]
 
@@ -279,7 +279,7 @@ def test_a_signal_that_is_mostly_lost_alarms_though_no_silence_is_long(lost, ala
 
 def test_a_storage_trouble_that_comes_back_is_told_again_and_one_that_ends_is_not():
     panel, troubles = AlarmPanel(SETTINGS), ["Full.", "Full.", "Full. Deleted.", "Deleted.", "Full."]
-    events = [event for trouble in troubles for event in panel.apply(Entry(0, Recording(trouble=trouble)))]
+    events = [event for trouble in troubles for event in panel.apply(Entry(0, Lapse(key="recording", trouble=trouble)))]
     assert [event.kind for event in events] == ["raised", "escalated", "note", "escalated"]
     assert panel.alarm("recording").message == "Full."
 
@@ -321,3 +321,8 @@ def test_no_cause_lowers_an_alarm_and_shorted_turns_are_news():
     assert [kind for second in range(600, 620) for kind in changed_by(panel, second, "shorted_turns")] == ["escalated"]
     assert panel.alarm(KEY).advice.startswith("Act now")
     assert operator.watch("h" * 5).panel.state().courses == {}
+
+
+def test_a_recording_entry_of_version_1_is_still_read():
+    stored = '{"trouble": "Full.", "action": "recording", "time": 5}'
+    assert Entry.from_json(stored) == Entry(5, Lapse(key="recording", trouble="Full."))
