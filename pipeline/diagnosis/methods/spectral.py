@@ -172,15 +172,17 @@ class Spectral(Classifier):
         doubts = _doubts(arrays, features, np.array([info.classes.index(nearest)]), info)
         measured = dict(zip(info.operating, measurement.features[layout_for(info).size :], strict=False))
         point = {role: float(measured[role]) for role in supply_roles(info) if np.isfinite(measured[role])}
-        if not (point and np.max(doubts) > 1):
+        if not point:
             return verdict
         where = " and ".join(
             f"a {role} of {number_text(its)} {info.wired[role]}".strip() for role, its in point.items()
         )
         if doubts.may_be_load[0] > 1:
             why = f"A load could draw that, and nothing else shows the nearest class, {nearest}, beyond doubt."
+        elif doubts.unseen[0] > 1:
+            why = f"The nearest class, {nearest}, was never trained there. It may be another load, voltage or fault."
         else:
-            why = f"The nearest class, {nearest}, was never trained there. The load or voltage may differ, or a fault."
+            why = str(verdict.message)
         message = f"No class can be named at {where}. {why}"
         return replace(verdict, message=message, details=verdict.details | {"operating_point": point})
 
