@@ -2,7 +2,7 @@
 
 import secrets
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,6 +87,15 @@ class Chunk:
         return self.data.shape[1] / self.stream.rate_hz
 
 
+class Echo(NamedTuple):
+    """Samples `start` to `end` of a window's row are, bit for bit, those that came `lag` samples earlier."""
+
+    row: int
+    start: int
+    end: int
+    lag: int
+
+
 @dataclass(frozen=True, eq=False)
 class Window:
     """Samples `index * n` to `(index + 1) * n` of a run, shaped (channels, n).
@@ -103,6 +112,8 @@ class Window:
     lost_samples: int = 0
     # What was known of the stream's tags at the first sample.
     tags: Readings = ()
+    # What it repeats of the signal just before it.
+    echoes: tuple[Echo, ...] = ()
 
     @property
     def first_sample(self) -> int:

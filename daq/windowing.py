@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from humwatch.daq.echoes import EchoFinder
 from humwatch.daq.errors import InputError
 from humwatch.daq.recording.pieces import trimmed
 from humwatch.daq.stream import MAX_CHANNELS, MAX_WINDOW_VALUES, Chunk, Stream, Window
@@ -30,6 +31,7 @@ class WindowCutter:
         self._stream: Stream | None = None
         self._next_sample = 0
         self._parts: list[Chunk] = []
+        self._echoes: EchoFinder | None = None
 
     def reset(self) -> None:
         """Forget the position, so that the jump of a seek is not taken for a gap."""
@@ -40,9 +42,9 @@ class WindowCutter:
         windows = []
         if stream != self._stream:
             check_window_size(stream)
-            self._stream, self._parts = stream, []
+            self._stream, self._parts, self._echoes = stream, [], None
         elif chunk.first_sample != self._next_sample:
-            lost = chunk.first_sample - self._next_sample
+            lost, self._echoes = chunk.first_sample - self._next_sample, None
             first_hurt = self._next_sample // size if self._parts else -(-self._next_sample // size)
             # A second gap inside a window that was already given up needs no second notice.
             if first_hurt * size < chunk.first_sample:
@@ -66,9 +68,11 @@ class WindowCutter:
             if part.clipped is not None:
                 clipped += part.clipped.sum(axis=1)
         data = np.ascontiguousarray(np.concatenate([nothing, *(part.data for part in parts)], axis=1))
-        return Window(
-            stream, index, data, tuple(clipped.tolist()), lost, readings_at(parts[0].tags, 0) if parts else ()
-        )
+        tags = readings_at(parts[0].tags, 0) if parts else ()
+        if lost:
+            return Window(stream, index, data, tuple(clipped.tolist()), lost, tags)
+        self._echoes = self._echoes or EchoFinder(stream)
+        return Window(stream, index, data, tuple(clipped.tolist()), 0, tags, self._echoes.take(data))
 
 
 def window_readings(chunk: Chunk) -> list[tuple[int, Readings]]:

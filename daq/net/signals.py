@@ -9,7 +9,7 @@ from pydantic import Field, FiniteFloat
 from humwatch.daq.errors import InputError
 from humwatch.daq.frozen import Frozen
 from humwatch.daq.net.messages import Message, WithArrays
-from humwatch.daq.stream import Chunk, Stream, Window
+from humwatch.daq.stream import Chunk, Echo, Stream, Window
 from humwatch.daq.tags.tag import LARGEST, MAX_TAGS, Readings
 from humwatch.daq.windowing import check_window_size
 
@@ -68,6 +68,7 @@ class WindowMessage(_Signal, Delivery):
     clipped: tuple[_Count, ...]
     lost_samples: _Count
     tags: Readings = ()
+    echoes: tuple[Echo, ...] = ()
 
     @classmethod
     def of(cls, window: Window, delivery: Delivery) -> Self:
@@ -80,12 +81,15 @@ class WindowMessage(_Signal, Delivery):
             clipped=window.clipped,
             lost_samples=window.lost_samples,
             tags=window.tags,
+            echoes=window.echoes,
             arrays={"data": window.data},
         )
 
     @property
     def window(self) -> Window:
-        return Window(self.stream, self.index, self.arrays["data"], self.clipped, self.lost_samples, self.tags)
+        return Window(
+            self.stream, self.index, self.arrays["data"], self.clipped, self.lost_samples, self.tags, self.echoes
+        )
 
     def check(self) -> None:
         super().check()
@@ -94,6 +98,11 @@ class WindowMessage(_Signal, Delivery):
         missing = self.stream.window_samples - data.shape[1]
         if missing < 0 or (missing and not self.lost_samples) or len(self.clipped) not in (0, len(data)):
             raise InputError(f"A window of shape {data.shape} does not match its header.")
+        if len(self.echoes) > len(data) or not all(
+            0 <= row < len(data) and 0 <= start < end <= data.shape[1] and lag > 0
+            for row, start, end, lag in self.echoes
+        ):
+            raise InputError("Its repeated samples lie outside it.")
         check_readings(self.stream, self.tags)
         if not abs(self.window.time) + self.stream.window_seconds < LATEST_TIME:
             raise InputError(f"Window {self.index} has an impossible time.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from humwatch.daq.echoes import remembered_samples
 from humwatch.daq.errors import InputError
 from humwatch.daq.files.source import FileSource
 from humwatch.daq.recording.catalog import recordings_folder
@@ -81,8 +82,10 @@ def marked_windows(source: FileSource, after: Mark = BEFORE_THE_START) -> Iterat
     """The windows that follow the mark, just as reading from the start would cut them. Closes the source."""
     with closing(source):
         for number, run in list(enumerate(source.runs))[after.run :]:
-            # The marked window is read again, since a gap that starts right behind it belongs to the next.
-            first = max(run.first_sample, after.window * run.stream.window_samples if number == after.run else 0)
+            # Some windows are read again, since the next may repeat their samples, or start with a gap.
+            size = run.stream.window_samples
+            again = after.window * size - remembered_samples(run.stream)
+            first = max(run.first_sample, again // size * size if number == after.run else 0)
             for window in windows_of(run.read(first, run.end_sample)):
                 if (mark := Mark(number, window.index)) > after:
                     yield mark, window

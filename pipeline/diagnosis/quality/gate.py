@@ -112,13 +112,16 @@ class _Inspection:
     def check_samples(self) -> None:
         for place, suspect in enumerate(suspects(self.samples, self.ranked).tolist()):
             window, offsets = self.windows[place], self.offsets[place]
+            echoes = {echo.row: echo for echo in window.echoes}
             for row in self.analogue:
                 channel, clipped = self.stream.channels[row], window.clipped[row] if window.clipped else 0
-                if not (suspect[row] or clipped or channel.role == "temperature"):
+                if not (suspect[row] or clipped or row in echoes or channel.role == "temperature"):
                     continue
                 samples, ranked = self.samples[place, row], self.ranked[place, row]
                 is_wave = row in self.axes or (row in self.supply and offsets[row] < 0.5 and _has_many_levels(samples))
-                if problem := sample_problem(samples, ranked, channel, clipped, may_be_steady=not is_wave):
+                if problem := sample_problem(
+                    samples, ranked, channel, clipped, echoes.get(row), may_be_steady=not is_wave
+                ):
                     self.problems[place][row] = problem
 
     def check_ghosts(self) -> None:

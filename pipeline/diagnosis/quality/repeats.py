@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from humwatch.daq.stream import Samples
+from humwatch.daq.echoes import LEAST_BUFFER_SAMPLES
+from humwatch.daq.stream import Echo, Samples
 
 # A value that stands this long is held, if the rest of the signal repeats a value less often than this.
 LEAST_HELD_SAMPLES, LIVELY_SHARE = 32, 0.1
-LEAST_BUFFER_SAMPLES = 64
 # Noise under this share of the RMS, or of the converter's step, is rounding: a computed tone repeats, and may.
 ROUNDING_OF_RMS, ROUNDING_OF_STEP = 1e-4, 0.5
 # The shortest buffer holds 57 groups of eight samples. Every distance, modulo 57, lies between two of these places.
@@ -30,9 +30,16 @@ def is_repeated(samples: Samples, ranked: Samples) -> bool:
         return False
     edges = np.flatnonzero(np.diff(samples[lag:] == samples[:-lag], prepend=False, append=False)).reshape(-1, 2)
     start, end = max(edges.tolist(), key=lambda edge: edge[1] - edge[0], default=(0, 0))
-    if end - start < LEAST_BUFFER_SAMPLES:
-        return False
-    stretch = samples[start : min(end, start + lag)].astype(np.float64)
+    return end - start >= LEAST_BUFFER_SAMPLES and _is_noisy(samples[start:end], lag, ranked)
+
+
+def repeats_earlier(samples: Samples, ranked: Samples, echo: Echo) -> bool:
+    """A short echo of a computed signal with many lines could pass for noise, so the whole window must be noisy too."""
+    return _is_noisy(samples[echo.start : echo.end], echo.lag, ranked) and _is_noisy(samples, echo.lag, ranked)
+
+
+def _is_noisy(samples: Samples, lag: int, ranked: Samples) -> bool:
+    stretch = samples[:lag].astype(np.float64)
     # A whole period needs no taper. A quarter of the bins of noise lie under 0.29 times its mean power.
     taper = np.ones(lag) if len(stretch) == lag else np.hanning(len(stretch)) ** 2
     power = np.square(np.abs(np.fft.rfft((stretch - stretch.mean()) * taper))) / (taper @ taper)

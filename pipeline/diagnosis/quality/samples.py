@@ -3,8 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from humwatch.daq.stream import Channel, Samples
-from humwatch.pipeline.diagnosis.quality.repeats import LEAST_HELD_SAMPLES, is_held, is_repeated, may_repeat
+from humwatch.daq.stream import Channel, Echo, Samples
+from humwatch.pipeline.diagnosis.quality.repeats import (
+    LEAST_HELD_SAMPLES,
+    is_held,
+    is_repeated,
+    may_repeat,
+    repeats_earlier,
+)
 from humwatch.pipeline.diagnosis.units import in_celsius
 from humwatch.pipeline.diagnosis.verdict import Reason
 
@@ -47,7 +53,7 @@ def suspects(samples: Samples, ranked: Samples) -> NDArray[np.bool_]:
 
 
 def sample_problem(
-    samples: Samples, ranked: Samples, channel: Channel, clipped: int, *, may_be_steady: bool
+    samples: Samples, ranked: Samples, channel: Channel, clipped: int, echo: Echo | None, *, may_be_steady: bool
 ) -> Reason | None:
     """`may_be_steady` is for a temperature or a load, which can stand still and be right."""
     lowest, highest = float(ranked[0]), float(ranked[-1])
@@ -59,7 +65,7 @@ def sample_problem(
         return Reason.RAILED if clipped > RAILED_SHARE * len(samples) else Reason.CLIPPED
     if channel.role == "temperature":
         return None if _is_a_temperature(lowest, highest, channel.unit) else Reason.IMPLAUSIBLE
-    return None if may_be_steady else _waveform_problem(samples, ranked)
+    return None if may_be_steady else _waveform_problem(samples, ranked, echo)
 
 
 def _is_a_temperature(lowest: float, highest: float, unit: str) -> bool:
@@ -69,7 +75,7 @@ def _is_a_temperature(lowest: float, highest: float, unit: str) -> bool:
     return any(all(coldest <= (in_celsius(end, its) or 0) <= hottest for end in (lowest, highest)) for its in units)
 
 
-def _waveform_problem(samples: Samples, ranked: Samples) -> Reason | None:
+def _waveform_problem(samples: Samples, ranked: Samples, echo: Echo | None) -> Reason | None:
     still = (samples[1:] == samples[:-1]).tobytes()
     if b"\1" * max(int(FLAT_SHARE * len(samples)) - 1, 1) in still:
         return Reason.FLAT
@@ -89,7 +95,8 @@ def _waveform_problem(samples: Samples, ranked: Samples) -> Reason | None:
         return Reason.CLIPPED
     if is_held(still):
         return Reason.FLAT
-    return Reason.REPEATED if is_repeated(samples, ranked) else None
+    repeated = is_repeated(samples, ranked) or (echo and repeats_earlier(samples, ranked, echo))
+    return Reason.REPEATED if repeated else None
 
 
 def _is_plateau(at_extreme: np.integer, at_next_level: np.integer, samples: int) -> bool:

@@ -37,6 +37,16 @@ def test_a_window_arrives_whole_with_its_header():
     assert header["fields"]["time"] == pytest.approx(1.8e9 + 700 / 100.01, abs=1e-6)
 
 
+@pytest.mark.parametrize(("echo", "fits"), [((1, 0, 100, 100), True), ((2, 0, 64, 9), False), ((0, 50, 101, 9), False)])
+def test_echoes_travel_with_their_window_if_they_lie_in_it(echo, fits):
+    envelope = decode(FRAMES)
+    envelope.fields["echoes"] = [echo]
+    with contextlib.nullcontext() if fits else pytest.raises(InputError, match="repeated samples"):
+        message = envelope.read(WindowMessage)
+        sent_on = WindowMessage.of(message.window, Delivery(session="s", sequence=6, live=True, read_at=1.8e9))
+        assert decode(frames_of(sent_on)).read(WindowMessage).window.echoes == (echo,)
+
+
 def test_a_future_version_is_named():
     with pytest.raises(InputError, match="wire format 2, and this release speaks 1"):
         decode([b'{"version": 2, "all": "else is new"}'])

@@ -48,7 +48,12 @@ def model():
 def files(tmp_path_factory):
     paths = [tmp_path_factory.getbasetemp() / f"tone{number}.npz" for number in range(20)]
     for number, path in enumerate(paths):
-        np.savez(path, x=tone((20, 70)[number % 2], 60 if number == 3 else 1 + number % 3, number))
+        samples = tone((20, 70)[number % 2], 60 if number == 3 else 1 + number % 3, number)
+        if number == 3:
+            # The first window of each task repeats a window of the task before.
+            windows = samples.reshape(20, 3, RATE)
+            windows[1:, 0] = windows[:-1, 1]
+        np.savez(path, x=samples)
     return paths
 
 
@@ -77,6 +82,7 @@ def test_threads_and_processes_give_what_judging_one_by_one_gives(files, model, 
     assert (
         lines(offline.analyze(files, [model], OPTIONS, threads, report=lambda *its: progress.append(its))) == expected
     )
+    assert sum('"repeated"' in results[0] for _, results in expected) == 19
     assert progress[-1] == ("Analysing windows", len(expected), len(expected))
     with closing(start_executor(None, mostly_python=True)) as processes:
         assert lines(offline.analyze(files, [model], OPTIONS, processes)) == expected

@@ -3,15 +3,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from humwatch.daq.files.options import ReadOptions
 from humwatch.daq.files.source import read_windows
-from humwatch.daq.stream import Channel
-from humwatch.daq.windowing import WindowCutter
-from humwatch.pipeline.diagnosis.quality.gate import Quality, inspect
+from humwatch.daq.stream import Channel, Chunk
+from humwatch.daq.windowing import WindowCutter, windows_of
+from humwatch.pipeline.diagnosis.quality.gate import Quality, inspect, inspect_all
 from humwatch.pipeline.diagnosis.quality.reasons import ADVICE, PROBLEMS
 from humwatch.settings import load_settings
 from humwatch.sim.source import SimulatorSource
@@ -223,6 +223,40 @@ BAD_SAMPLES = {
 def test_samples_that_no_sensor_gave(window_of, case, mains):
     samples, reason = BAD_SAMPLES[case]
     assert inspect(window_of([samples, HUM + NOISE[::-1]], rate=6000, mains=mains)) == Quality({"x": reason})
+
+
+def repeats_in(samples, stream, chunk):
+    data = np.float32(samples)[None]
+    chunks = (Chunk(stream, first, data[:, first : first + chunk]) for first in range(0, len(samples), chunk))
+    return [quality.problems.get("x") == "repeated" for quality in inspect_all(list(windows_of(chunks)))]
+
+
+@given(st.integers(200, 2000), st.integers(0, 999), st.sampled_from([77, 1000, 6000]), st.sampled_from([0, 1000]))
+@example(1000, 0, 1000, 0)
+@example(2000, 0, 77, 1000)
+@example(600, 0, 6000, 0)
+def test_a_buffer_of_any_length_that_comes_twice_is_found_however_the_signal_is_cut(window_of, size, at, chunk, steps):
+    samples, copy = np.round(steps * (HUM + NOISE)) if steps else HUM + NOISE, 2000 + at
+    samples[copy : copy + size] = samples[copy - size : copy]
+    found = repeats_in(samples, window_of(NOISE[:1000]).stream, chunk)
+    copied = [min(copy + size, first + 1000) - max(copy, first) for first in range(0, 6000, 1000)]
+    assert [its for its, count in zip(found, copied, strict=True) if count >= 128] == [True] * sum(
+        np.array(copied) >= 128
+    )
+    assert not any(its for its, count in zip(found, copied, strict=True) if count < 64)
+
+
+def test_a_one_second_buffer_is_found_in_windows_of_a_tenth(window_of):
+    stream = window_of(NOISE[:600], rate=6000).stream
+    assert repeats_in(np.tile(HUM + NOISE, 2), stream, 600) == [False] * 10 + [True] * 10
+
+
+@pytest.mark.parametrize("lines", [[120], [121], [120.5, 241], range(60, 2000, 60), range(7, 2900, 97)], ids=str)
+@pytest.mark.parametrize("steps", [0, 1000])
+def test_a_computed_signal_may_come_again_in_every_window(window_of, lines, steps):
+    samples = sum(np.sin(2 * np.pi * hz * np.arange(24000) / 6000) for hz in lines)
+    stream = window_of(NOISE, rate=6000).stream
+    assert repeats_in(np.round(steps * samples) if steps else samples, stream, 6000) == [False] * 4
 
 
 @pytest.mark.parametrize("hz", [120, 1000, 1500, 1999, 2000])
