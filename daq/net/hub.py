@@ -119,6 +119,7 @@ class Hub:
         self._offers: dict[str, _Offer] = {}
         self._calls: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._slow_waiting = 0
+        self._woken = self._joined = False
         with contextlib.ExitStack() as stack:
             self._wake_in, self._wake_out = map(stack.enter_context, socket.socketpair())
             self._wake_out.setblocking(False)
@@ -175,6 +176,9 @@ class Hub:
     def call_soon(self, call: Callable[[], object]) -> None:
         """Run `call` on the thread that serves, and wake that thread."""
         self._calls.put(call)
+        if self._woken:
+            return
+        self._woken = True
         # A full buffer means that a wake-up is on its way already, and a closed one that nobody waits.
         with contextlib.suppress(OSError):
             self._wake_out.send(b"!")
@@ -186,11 +190,18 @@ class Hub:
         ready: dict[Any, int] = dict(zmq.zmq_poll(watched, round(max(timeout, 0) * 1000)))
         if ready.pop(wake, None):
             self._wake_in.recv(4096)
-        while not self._calls.empty():
+            # Before the calls are taken, so that none is left without a wake-up.
+            self._woken = False
+        # Only those that wait now, or a busy thread could keep the clients from being heard.
+        for _ in range(self._calls.qsize()):
             self._calls.get()()
         if ready.pop(self._socket, None):
             for client, *frames in waiting_frames(self._socket, 100):
                 self._receive(client.bytes, frames)
+        if self._joined:
+            # Once for all who came together, as a fleet's status takes a while to make.
+            self._joined = False
+            self.on_join()
         self._probe_silent_clients()
         return list(ready)
 
@@ -218,14 +229,12 @@ class Hub:
             if client in self.clients:
                 self._obey(client, message)
         elif message.session in (None, self.session, self.former_session):
-            joining = client not in self.clients or self.clients[client].topics != message.topics
+            self._joined |= client not in self.clients or self.clients[client].topics != message.topics
             standing = self._standing.get(client) or self._new_standing(frames[0])
             self.clients[client], self._standing[client], standing.heard_at = message, standing, time.monotonic()
             self.send(
                 client, frames_of(Welcome(sent=message.sent, proof=None if standing.may_command() else standing.proof))
             )
-            if joining:
-                self.on_join()
 
     def _new_standing(self, frame: zmq.Frame) -> _Standing:
         key = self._keys.name_of(str(frame.get("User-Id"))) if self._keys else None

@@ -3,15 +3,22 @@
 import numpy as np
 
 from humwatch.daq.stream import Samples, Stream, Window
+from humwatch.pipeline.diagnosis.features.centred import Centred, centred_of
 from humwatch.pipeline.diagnosis.quality.samples import LEAST_MARKER
 from humwatch.pipeline.diagnosis.units import in_g
 
 
-def levels_of(window: Window) -> dict[str, float]:
-    """RMS about the mean for each vibration channel that has one, in the channel's unit."""
+def levels_of(window: Window, centred: Centred | None = None) -> dict[str, float]:
+    """RMS about the mean for each vibration channel that has one, in the channel's unit. `centred` is the gate's."""
     if window.data.shape[1] < window.stream.window_samples:
         return {}
-    levels = {window.stream.channels[row].name: _level(window.data[row]) for row in window.stream.rows("vibration")}
+    _, means, rms, _ = centred or centred_of(window.data)
+    # No sample lies further from zero than this.
+    unmarked = (np.abs(means) + rms * np.sqrt(window.data.shape[1]) < LEAST_MARKER / 2).tolist()
+    levels = {
+        window.stream.channels[row].name: float(rms[row]) if unmarked[row] else _level(window.data[row])
+        for row in window.stream.rows("vibration")
+    }
     return {name: level for name, level in levels.items() if level is not None}
 
 
@@ -24,6 +31,4 @@ def levels_in_g(levels: dict[str, float], stream: Stream) -> dict[str, float]:
 def _level(samples: Samples) -> float | None:
     """A severe fault may overload the input, so missing and marked samples neither hide the level nor count in it."""
     usable = np.abs(samples) < LEAST_MARKER
-    if usable.all():
-        return float(samples.std(dtype=np.float64))
     return float(samples[usable].std(dtype=np.float64)) if usable.mean() > 0.5 else None

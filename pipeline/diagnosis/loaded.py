@@ -3,16 +3,30 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Self
 
 from humwatch.daq.errors import InputError
 from humwatch.daq.stream import Window
-from humwatch.pipeline.diagnosis.judge import judge
+from humwatch.pipeline.diagnosis.judge import judge_all
 from humwatch.pipeline.diagnosis.methods.registry import PAPER_METHODS
 from humwatch.pipeline.diagnosis.model import Model
 from humwatch.pipeline.diagnosis.quality.gate import Quality
 from humwatch.pipeline.diagnosis.verdict import Verdict
+
+# Gives a verdict for each window. Windows whose judges are equal may be judged together.
+JudgeAll = Callable[[Sequence[Window], Sequence[Quality]], list[Verdict]]
+
+
+@dataclass(frozen=True)
+class _ByModel:
+    model: Model | None
+
+    def __call__(self, windows: Sequence[Window], qualities: Sequence[Quality]) -> list[Verdict]:
+        return judge_all(self.model, windows, qualities)
+
+
+def in_turn(judge: Callable[[Window, Quality], Verdict]) -> JudgeAll:
+    return lambda windows, qualities: list(map(judge, windows, qualities))
 
 
 @dataclass(frozen=True)
@@ -21,11 +35,14 @@ class LoadedMethod:
     model: Model | None
     # Whether it counts for the headline and the alarms.
     armed: bool
-    judge: Callable[[Window, Quality], Verdict]
+    judge_all: JudgeAll
 
     @classmethod
     def of(cls, name: str, model: Model | None, *, armed: bool) -> Self:
-        return cls(name, model, armed, partial(judge, model))
+        return cls(name, model, armed, _ByModel(model))
+
+    def judge(self, window: Window, quality: Quality) -> Verdict:
+        return self.judge_all([window], [quality])[0]
 
     @property
     def model_id(self) -> str | None:
@@ -48,7 +65,7 @@ class LoadedMethod:
         return score is not None and score.class_error is not None
 
     def always(self, verdict: Verdict) -> Self:
-        return replace(self, judge=lambda window, quality: verdict)
+        return replace(self, judge_all=lambda windows, qualities: [verdict] * len(windows))
 
 
 def methods_of(models: Sequence[Model], armed: Sequence[str] | None = None) -> tuple[LoadedMethod, ...]:

@@ -1,6 +1,6 @@
 """One window on its way through the monitor, and the instructions for judging it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from humwatch.daq.net.signals import Delivery
@@ -66,6 +66,10 @@ class Job:
     @cached_property
     def harmonics(self) -> Harmonics:
         return harmonics_of(self.window.stream, self.quality)
+
+    def shed_spectrum(self) -> None:
+        """Once the methods have answered. The status keeps a job, and a spectrum holds its whole batch in memory."""
+        self.harmonics, self.quality = self.harmonics, replace(self.quality, centred=None)
 
     def evidence(self) -> Evidence:
         """With the verdicts that there are so far."""

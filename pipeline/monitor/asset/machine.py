@@ -155,6 +155,7 @@ class AssetMachine:
             message = f"{', '.join(skippers)} fell behind and skipped to the newest window."
             job.notices.append(Event(time=job.window.time, kind=EventKind.SKIPPED, message=message))
         self._skipping, self._has_committed = bool(skippers), True
+        job.shed_spectrum()
         record, *journalled = self._logbook.enter_window(job)
         yield from self._store(record, Finish(job.delivery))
         for record in journalled:

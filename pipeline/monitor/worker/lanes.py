@@ -6,17 +6,27 @@ import time
 from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from humwatch.pipeline.diagnosis.verdict import Reason, Verdict, cannot_assess
 
+if TYPE_CHECKING:
+    from humwatch.daq.stream import Window
+    from humwatch.pipeline.diagnosis.loaded import JudgeAll
+    from humwatch.pipeline.diagnosis.quality.gate import Quality
+
 log = logging.getLogger(__name__)
 
+# The quick methods take a millisecond or so each. On threads of their own they would mostly queue for the interpreter.
+QUICK_LANE = "quick"
 SKIPPED = cannot_assess(Reason.SKIPPED, "The worker was behind and skipped this window.")
 
 
 @dataclass(frozen=True)
 class Task:
-    work: Callable[[], Verdict]
+    judge_all: "JudgeAll"
+    window: "Window"
+    quality: "Quality"
     done: Callable[[Verdict], None]
     # Once this moment has passed, a newer window takes the task's place. Infinite for a source that can wait.
     skip_after: float
@@ -25,7 +35,8 @@ class Task:
 class Lane:
     """Takes its queues, one for each asset and method, in turn. So a flooding asset cannot starve the others."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, most_at_once: int = 1) -> None:
+        self._most_at_once = most_at_once
         self.busy_since: float | None = None
         self._queues: dict[Hashable, deque[Task]] = {}
         self._changed = threading.Condition()
@@ -45,30 +56,54 @@ class Lane:
         self._thread.join(2)
 
     def _run(self) -> None:
-        while tasks := self._take():
-            for skipped in tasks[:-1]:
-                skipped.done(SKIPPED)
-            self.busy_since = time.monotonic()
-            try:
-                verdict = tasks[-1].work()
-            except Exception as error:
-                # One window that breaks a method must not end the watch, or come back after every restart.
-                log.exception("A method failed on a window.")
-                verdict = cannot_assess(Reason.ERROR, f"The method failed: {error}")
-            self.busy_since = None
-            tasks[-1].done(verdict)
+        while self._serve_one_batch():
+            pass
 
-    def _take(self) -> list[Task]:
-        """The task to run, after any that it replaces."""
+    def _serve_one_batch(self) -> bool:
         with self._changed:
             self._changed.wait_for(lambda: self._queues or self._closed)
             if self._closed:
-                return []
-            queue = next(iter(self._queues))
-            waiting = self._queues.pop(queue)
-            if time.monotonic() > waiting[0].skip_after:
-                return list(waiting)
-            task = waiting.popleft()
+                return False
+            skipped, tasks = self._take()
+        for task in skipped:
+            task.done(SKIPPED)
+        self.busy_since = time.monotonic()
+        verdicts = _verdicts(tasks)
+        self.busy_since = None
+        for task, verdict in zip(tasks, verdicts, strict=True):
+            task.done(verdict)
+        return True
+
+    def _take(self) -> tuple[list[Task], list[Task]]:
+        """Those that newer windows replace; and the task whose turn it is, with others that have the same judge."""
+        skipped: list[Task] = []
+        tasks: list[Task] = []
+        served: set[Hashable] = set()
+        now, turns = time.monotonic(), deque(self._queues)
+        while turns and len(tasks) < self._most_at_once:
+            waiting = self._queues[queue := turns.popleft()]
+            behind = now > waiting[0].skip_after
+            if tasks and waiting[-1 if behind else 0].judge_all != tasks[0].judge_all:
+                continue
+            # A skip must not be told before an earlier window's verdict.
+            if behind and len(waiting) > 1 and queue in served:
+                continue
+            while behind and len(waiting) > 1:
+                skipped.append(waiting.popleft())
+            tasks.append(self._queues.pop(queue).popleft())
+            served.add(queue)
             if waiting:
                 self._queues[queue] = waiting
-            return [task]
+                turns.append(queue)
+        return skipped, tasks
+
+
+def _verdicts(tasks: list[Task]) -> list[Verdict]:
+    try:
+        return tasks[0].judge_all([task.window for task in tasks], [task.quality for task in tasks])
+    except Exception as error:
+        # One window that breaks a method must not end the watch, spoil another's verdict, or come back after a restart.
+        if len(tasks) > 1:
+            return [verdict for task in tasks for verdict in _verdicts([task])]
+        log.exception("A method failed on a window.")
+        return [cannot_assess(Reason.ERROR, f"The method failed: {error}")]

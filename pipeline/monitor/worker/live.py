@@ -9,7 +9,7 @@ from humwatch.daq.folder import DataFolder
 from humwatch.daq.stream import Stream, Window
 from humwatch.pipeline.diagnosis.learning.live_baseline import LEARNING, LiveBaseline
 from humwatch.pipeline.diagnosis.learning.live_reference import LiveReference
-from humwatch.pipeline.diagnosis.loaded import LoadedMethod, methods_of
+from humwatch.pipeline.diagnosis.loaded import LoadedMethod, in_turn, methods_of
 from humwatch.pipeline.diagnosis.model import Model
 from humwatch.pipeline.diagnosis.quality.gate import Quality
 from humwatch.pipeline.diagnosis.verdict import Reason, Verdict, cannot_assess
@@ -84,7 +84,7 @@ class LiveMode:
         except InputError as error:
             return _damaged(baseline.method, str(error))
         method = LoadedMethod.of(baseline.method, model, armed=self._armed is None or baseline.method in self._armed)
-        return replace(method, judge=partial(baseline.judge_and_collect, model) if model else learn)
+        return replace(method, judge_all=in_turn(partial(baseline.judge_and_collect, model) if model else learn))
 
 
 def streaming_methods(models: Sequence[Model], armed: Sequence[str] | None) -> tuple[LoadedMethod, ...]:

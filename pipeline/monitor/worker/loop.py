@@ -13,7 +13,7 @@ from humwatch.daq.net.hub import Hub
 from humwatch.daq.net.keys import Keys
 from humwatch.pipeline.monitor.commands import Status
 from humwatch.pipeline.monitor.messages import EveryResult, Progress, Stopped, WorkerStatus
-from humwatch.pipeline.monitor.worker.lanes import Lane
+from humwatch.pipeline.monitor.worker.lanes import QUICK_LANE, Lane
 
 if TYPE_CHECKING:
     from humwatch.pipeline.monitor.worker.plan import AssetPlan
@@ -24,7 +24,12 @@ Report = Callable[[str, int, int], None]
 STATUS_SECONDS = 0.5
 # A new result brings the status forward, though not oftener than this for each asset watched.
 QUICKEST_STATUS_SECONDS = 0.02
+# A status has every asset in it, so a large fleet's goes out less often, though well before a client would miss it.
+STATUS_SECONDS_PER_ASSET, SLOWEST_STATUS_SECONDS = 0.005, 1.25
 HOUSEKEEPING_SECONDS = 0.04
+# Looking at every socket costs as much for one window as for many, so in a fleet the windows are left to gather.
+TURN_SECONDS_PER_ASSET, LONGEST_TURN_SECONDS = 0.0002, 0.05
+QUICK_BATCH = 32
 STUCK_LANE_SECONDS = 120.0
 FINISH_SECONDS = 2.0
 VIEWER_WAIT_SECONDS = 3.0
@@ -49,7 +54,7 @@ class Worker:
         self._lanes: dict[str, Lane] = {}
         self._plans: Sequence[AssetPlan] | None = None
         self._progress: Progress | None = Progress(stage="Starting")
-        self._status_at = self._housekeeping_at = 0.0
+        self._status_at = self._housekeeping_at = self._turn_at = 0.0
         hub.offer(Status, lambda _: self.status())
         hub.on_join = self._publish_status
 
@@ -110,23 +115,32 @@ class Worker:
 
     def _lane(self, method: str) -> Lane:
         if method not in self._lanes:
-            self._lanes[method] = Lane(method)
+            self._lanes[method] = Lane(method, QUICK_BATCH if method == QUICK_LANE else 1)
         return self._lanes[method]
 
     def _turn(self) -> None:
+        gathering = min(TURN_SECONDS_PER_ASSET * (len(self._assets) - 1), LONGEST_TURN_SECONDS)
+        if (wait := self._turn_at + gathering - time.monotonic()) > 0:
+            time.sleep(wait)
         by_socket = {asset.link.socket: asset for asset in self._assets.values() if asset.has_room}
-        for socket in self._hub.serve(self._housekeeping_at + HOUSEKEEPING_SECONDS - time.monotonic(), by_socket):
-            by_socket[socket].receive()
+        ready = self._hub.serve(self._housekeeping_at + HOUSEKEEPING_SECONDS - time.monotonic(), by_socket)
+        self._turn_at = time.monotonic()
+        self._receive([by_socket[socket] for socket in ready])
         if time.monotonic() - self._housekeeping_at >= HOUSEKEEPING_SECONDS:
             self._keep_house()
 
+    def _receive(self, assets: "list[AssetShell]") -> None:
+        if assets:
+            from humwatch.pipeline.monitor.worker.shell import receive_all
+
+            receive_all(assets)
+
     def _keep_house(self) -> None:
         now = self._housekeeping_at = time.monotonic()
-        for asset in self._assets.values():
-            if asset.link.needs_attention:
-                asset.receive()
+        self._receive([asset for asset in self._assets.values() if asset.link.needs_attention])
+        period = min(max(STATUS_SECONDS, STATUS_SECONDS_PER_ASSET * len(self._assets)), SLOWEST_STATUS_SECONDS)
         changed = any(asset.changed for asset in self._assets.values())
-        if now - self._status_at >= STATUS_SECONDS or (
+        if now - self._status_at >= period or (
             changed and now - self._status_at >= QUICKEST_STATUS_SECONDS * len(self._assets)
         ):
             self._publish_status()

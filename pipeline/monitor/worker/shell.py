@@ -1,9 +1,10 @@
 """Connects one asset's state machine to acquisition, the lanes, the history and the hub."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from functools import partial
+from itertools import islice
 
 from humwatch.daq.acquisition.messages import AcquisitionStatus, Finished, Keep
 from humwatch.daq.errors import InputError
@@ -11,9 +12,11 @@ from humwatch.daq.net.hub import Hub
 from humwatch.daq.net.keys import Keys
 from humwatch.daq.net.link import Link
 from humwatch.daq.net.signals import WindowMessage
-from humwatch.daq.stream import Stream
+from humwatch.daq.stream import Stream, Window
+from humwatch.pipeline.diagnosis.batches import batch_size
 from humwatch.pipeline.diagnosis.levels import levels_of
-from humwatch.pipeline.diagnosis.quality.gate import inspect
+from humwatch.pipeline.diagnosis.quality.gate import Quality, inspect_all
+from humwatch.pipeline.diagnosis.verdict import Verdict
 from humwatch.pipeline.monitor.asset.effects import Answer, Effect, Finish, Judge, Store
 from humwatch.pipeline.monitor.asset.inputs import Input, Judged, Noted, Now, Surroundings, WindowArrived
 from humwatch.pipeline.monitor.asset.machine import AssetFacts, AssetMachine
@@ -24,13 +27,13 @@ from humwatch.pipeline.monitor.history.writer import HistoryWriter
 from humwatch.pipeline.monitor.incidents.keeper import IncidentKeeper
 from humwatch.pipeline.monitor.messages import AssetStatus
 from humwatch.pipeline.monitor.worker.fit import Fit
-from humwatch.pipeline.monitor.worker.lanes import Lane, Task
+from humwatch.pipeline.monitor.worker.lanes import QUICK_LANE, Lane, Task
 from humwatch.pipeline.monitor.worker.plan import AssetPlan
 
-# The quick methods take a few milliseconds each. On threads of their own they would mostly queue for the interpreter.
-QUICK_LANE = "quick"
 # Beyond this many unfinished windows the socket is left unread, which bounds what a flood can hold.
 MAX_JOBS = 128
+# From one socket in one turn.
+MOST_MESSAGES = 8
 
 
 class AssetShell:
@@ -64,14 +67,27 @@ class AssetShell:
     def has_room(self) -> bool:
         return len(self.machine.jobs) < MAX_JOBS
 
-    def receive(self) -> None:
-        for message in self.link.receive(most=4 if self.has_room else 0):
+    def receive(self) -> list[WindowMessage]:
+        """The windows that have arrived, which go to `take_window` once the gate has seen them."""
+        windows = []
+        for message in self.link.receive(most=MOST_MESSAGES if self.has_room else 0):
             if isinstance(message, WindowMessage):
-                self._take_window(message)
+                windows.append(message)
             elif isinstance(message, AcquisitionStatus):
                 self.acquisition = message
-                if message.stream is not None and self._fit is None:
+                if message.stream is not None and self._fit is None and not windows:
                     self._fit_to(message.stream)
+        return windows
+
+    def take_window(self, message: WindowMessage, window: Window, quality: Quality) -> None:
+        fit = self._fit_to(message.stream)
+        if self._refusal is None:
+            if self.plan.baseline is not None:
+                self.plan.baseline.paused = self.machine.panel.outage is not None
+            instructions = self.plan.mode.instructions_for(window)
+            self._fail_at_start(next(filter(None, map(fit.misfit, instructions.methods)), None))
+            levels = levels_of(window, quality.centred)
+            self.feed(WindowArrived(window, message, fit.fitted(instructions), quality, levels))
 
     def tick(self) -> None:
         link = self.link
@@ -116,15 +132,6 @@ class AssetShell:
             self._fail_at_start(self._refusal)
         return self._fit
 
-    def _take_window(self, message: WindowMessage) -> None:
-        fit, window = self._fit_to(message.stream), message.window
-        if self._refusal is None:
-            if self.plan.baseline is not None:
-                self.plan.baseline.paused = self.machine.panel.outage is not None
-            instructions = self.plan.mode.instructions_for(window)
-            self._fail_at_start(next(filter(None, map(fit.misfit, instructions.methods)), None))
-            self.feed(WindowArrived(window, message, fit.fitted(instructions), inspect(window), levels_of(window)))
-
     def _fail_at_start(self, problem: str | None) -> None:
         if problem and self.plan.strict and self.machine.newest is None:
             raise InputError(problem)
@@ -132,8 +139,11 @@ class AssetShell:
     def _carry_out(self, effect: Effect) -> None:
         match effect:
             case Judge(job, method, skip_after):
-                work = partial(method.judge, job.window, job.quality)
-                task = Task(work, lambda verdict: self.feed_soon(Judged(job, method, verdict)), skip_after)
+
+                def done(verdict: Verdict) -> None:
+                    self.feed_soon(Judged(job, method, verdict))
+
+                task = Task(method.judge_all, job.window, job.quality, done, skip_after)
                 self._lane_of(method.name if method.slow else QUICK_LANE).submit((self.plan.name, method.name), task)
             case Store(record, then):
                 self.writer.add(record, partial(self._hub.call_soon, partial(self._carry_out, then)) if then else None)
@@ -149,6 +159,15 @@ class AssetShell:
             case _:
                 self.changed = True
                 self._hub.publish(effect)
+
+
+def receive_all(assets: Iterable[AssetShell]) -> None:
+    """Takes what has arrived for these assets. Their windows go through the gate together."""
+    arrived = ((asset, message, message.window) for asset in assets for message in asset.receive())
+    for first in arrived:
+        batch = [first, *islice(arrived, batch_size(first[2]) - 1)]
+        for (asset, message, window), quality in zip(batch, inspect_all([its[2] for its in batch]), strict=True):
+            asset.take_window(message, window, quality)
 
 
 def _now() -> Now:

@@ -11,15 +11,22 @@ from humwatch.pipeline.monitor.worker.lanes import Lane, Task
 HEALTHY = Verdict("healthy")
 
 
-def run_behind_a_blockage(tasks, eventually):
+def healthy(windows, qualities):
+    return [Verdict("healthy", message=f"one of {len(windows)}") for window in windows if 1 / window]
+
+
+def run_behind_a_blockage(tasks, eventually, most_at_once=1, noting="reason"):
     """Queues (asset, number, skip_after) while the lane is busy, and returns what comes out."""
     go, done = threading.Event(), []
-    with closing(Lane("m")) as lane:
-        lane.submit("blocker", Task(lambda: go.wait() and HEALTHY, lambda verdict: None, math.inf))
+    with closing(Lane("m", most_at_once)) as lane:
+        lane.submit("blocker", Task(lambda *_: go.wait() and [HEALTHY], None, None, lambda verdict: None, math.inf))
         eventually(lambda: lane.busy_since)
-        for asset, number, skip_after in tasks:
-            name = f"{asset}{number}"
-            lane.submit(asset, Task(lambda: HEALTHY, lambda v, name=name: done.append((name, v.reason)), skip_after))
+        for asset, number, skip_after, *judge in tasks:
+
+            def note(verdict, name=f"{asset}{number}"):
+                done.append((name, getattr(verdict, noting)))
+
+            lane.submit(asset, Task(judge[0] if judge else healthy, number + 1, None, note, skip_after))
         go.set()
         eventually(lambda: len(done) == len(tasks))
     return done
@@ -38,8 +45,27 @@ def test_a_flooding_asset_takes_turns_with_the_others(eventually):
 def test_a_method_that_fails_reads_cannot_assess(eventually):
     done = []
     with closing(Lane("m")) as lane:
-        lane.submit("a", Task(lambda: 1 / 0, done.append, math.inf))
+        lane.submit("a", Task(healthy, 0, None, done.append, math.inf))
         assert (eventually(lambda: done)[0].state, done[0].reason) == ("cannot_assess", "error")
+
+
+def test_windows_of_one_judge_go_together_and_each_asset_keeps_its_order(eventually):
+    def other(windows, qualities):
+        return [HEALTHY] * len(windows)
+
+    tasks = [("a", 0, math.inf), ("a", 1, math.inf, other), ("a", 2, math.inf), ("b", 0, math.inf), ("b", 1, math.inf)]
+    done = run_behind_a_blockage(tasks, eventually, 8, "message")
+    assert done == [("a0", "one of 3"), ("b0", "one of 3"), ("b1", "one of 3"), ("a1", None), ("a2", "one of 1")]
+
+
+def test_a_window_that_breaks_a_method_spoils_no_other_in_its_batch(eventually):
+    done = run_behind_a_blockage([("a", 0, math.inf), ("b", -1, math.inf), ("c", 0, math.inf)], eventually, 8)
+    assert done == [("a0", None), ("b-1", "error"), ("c0", None)]
+
+
+def test_a_skip_is_never_told_before_an_earlier_verdict(eventually):
+    done = run_behind_a_blockage([("a", 0, math.inf), ("a", 1, 0), ("a", 2, 0)], eventually, 8)
+    assert done == [("a0", None), ("a1", "skipped"), ("a2", None)]
 
 
 @pytest.mark.parametrize("worst", range(len(WORST_FIRST)))
