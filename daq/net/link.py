@@ -19,7 +19,8 @@ from humwatch.daq.net.wire import Envelope, decode, frames_of
 Locate = Callable[[], Endpoint | None]
 
 HELLO_SECONDS = 0.5
-EAGER_HELLO_SECONDS = 0.04
+# As a share of the usual wait, while nothing answers.
+EAGER_HELLO = 0.08
 REPLY_SECONDS = 30.0
 
 OnError = Callable[[str], object]
@@ -43,13 +44,14 @@ class Link:
         *,
         own_address: str | None = None,
         queue_length: int = 200,
+        hello_seconds: float = HELLO_SECONDS,
     ) -> None:
         self.endpoint: Endpoint | None = None
         self.refusals = Refusals()
         # The answer to a hello queues behind the streams, so this is how late they are, with no clocks to compare.
         self.round_trip_seconds = 0.0
         self.may_command = True
-        self._locate, self._keys = locate, keys
+        self._locate, self._keys, self._hello_seconds = locate, keys, hello_seconds
         self._topics = {topic.kind: topic for topic in topics}
         self._hello = Hello(topics=frozenset(self._topics), address=own_address)
         self._pending: dict[object, _Pending] = {}
@@ -168,8 +170,8 @@ class Link:
         if endpoint is not None and (endpoint != self.endpoint or silent):
             self._dial(endpoint)
         sent = self.endpoint and self._send(self._hello.but(session=self.endpoint.session, sent=now))
-        answering = sent and self._heard_at is not None and now - self._heard_at < 2 * HELLO_SECONDS
-        self._hello_due = now + (HELLO_SECONDS if answering else EAGER_HELLO_SECONDS)
+        answering = sent and self._heard_at is not None and now - self._heard_at < 2 * self._hello_seconds
+        self._hello_due = now + self._hello_seconds * (1 if answering else EAGER_HELLO)
 
     def _dial(self, endpoint: Endpoint) -> None:
         host, port = split_address(endpoint.address)

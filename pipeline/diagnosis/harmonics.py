@@ -17,8 +17,7 @@ def harmonics_of(stream: Stream, quality: Quality) -> Harmonics:
         return {}
     rows = [row for row in stream.rows("vibration") if stream.channels[row].name not in quality.problems]
     orders = line_orders(stream.rate_hz, stream.window_seconds, stream.mains_hz)
-    around, could_be_line = around_lines(spectrum, stream.mains_hz, orders)
-    around = around[rows]
+    around, could_be_line = around_lines(spectrum[rows], stream.mains_hz, orders)
     peaks = (around * could_be_line).argmax(axis=2)
     in_lobe = np.abs(np.arange(around.shape[2]) - peaks[..., None]) <= LOBE[-1]
     levels = np.sqrt((around * in_lobe).sum(axis=2))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from humwatch.daq.stream import Samples, Stream, Window
-from humwatch.pipeline.diagnosis.features.centred import Centred, centred_of
+from humwatch.pipeline.diagnosis.features.centred import Centred, centre
 from humwatch.pipeline.diagnosis.quality.samples import LEAST_MARKER
 from humwatch.pipeline.diagnosis.units import in_g
 
@@ -12,7 +12,7 @@ def levels_of(window: Window, centred: Centred | None = None) -> dict[str, float
     """RMS about the mean for each vibration channel that has one, in the channel's unit. `centred` is the gate's."""
     if window.data.shape[1] < window.stream.window_samples:
         return {}
-    _, means, rms, _ = centred or centred_of(window.data)
+    means, rms, _ = centred or centre(window.data)[1]
     # No sample lies further from zero than this.
     unmarked = (np.abs(means) + rms * np.sqrt(window.data.shape[1]) < LEAST_MARKER / 2).tolist()
     levels = {

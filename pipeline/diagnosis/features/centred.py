@@ -1,6 +1,5 @@
-"""What the gate and every method start from: each channel without its mean, and its spectrum."""
+"""What the gate and every method start from: each channel's mean, and the RMS and spectrum about it."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,23 +10,22 @@ from humwatch.pipeline.diagnosis.features.statistics import Floats, rms
 
 
 class Centred(NamedTuple):
-    """Of one window, or of several along a first axis. A channel that is not finite has zeros, and a mean of NaN."""
+    """Of one window, or of several along a first axis. A channel that is not finite has a mean of NaN, and zeros."""
 
-    data: Floats
     means: Floats
     rms: Floats
     spectrum: Spectrum | None
 
     def of(self, place: int) -> "Centred":
-        return Centred(self.data[place], self.means[place], self.rms[place], self.spectrum and self.spectrum[place])
+        return Centred(self.means[place], self.rms[place], self.spectrum and self.spectrum[place])
 
 
-def centred_of(samples: Samples | Sequence[Samples], spectrum_at_hz: float | None = None) -> Centred:
-    """Given the rate, it takes the spectrum too."""
+def centre(samples: Samples, spectrum_at_hz: float | None = None) -> tuple[Floats, Centred]:
+    """The samples without their means, and what is worth keeping of them. Given the rate, it takes the spectrum."""
     with np.errstate(invalid="ignore"):
-        data = np.array(samples, np.float64, order="C")
+        data = samples.astype(np.float64, order="C")
         means = data.mean(axis=-1)
         data -= means[..., None]
     if (spoiled := ~np.isfinite(means)).any():
         data[spoiled], means[spoiled] = 0, np.nan
-    return Centred(data, means, rms(data), spectrum_of(data, spectrum_at_hz) if spectrum_at_hz else None)
+    return data, Centred(means, rms(data), spectrum_of(data, spectrum_at_hz) if spectrum_at_hz else None)

@@ -8,7 +8,7 @@ import numpy as np
 
 from humwatch.daq.stream import Role, Samples, Stream, Window
 from humwatch.pipeline.diagnosis.channel_names import places_of
-from humwatch.pipeline.diagnosis.features.centred import Centred, centred_of
+from humwatch.pipeline.diagnosis.features.centred import Centred, centre
 from humwatch.pipeline.diagnosis.features.spectrum import Spectrum, spectrum_of
 from humwatch.pipeline.diagnosis.features.statistics import Floats as Floats
 
@@ -38,12 +38,20 @@ class Signals:
     failed_axes: Sequence[int] = ()
     # Of `data`, where the gate has taken it already.
     spectrum: Spectrum | None = None
+    supply_spectra: Mapping[Role, Spectrum] = field(default_factory=dict)
+
+    def supply_spectrum(self, role: Role) -> Spectrum | None:
+        if role in self.supply_spectra or role not in self.supply:
+            return self.supply_spectra.get(role)
+        return spectrum_of(centre(self.supply[role][None])[0], self.rate_hz)[0]
 
 
 def stacked(batch: Sequence[Signals]) -> tuple[Floats, Spectrum]:
     """The data, shaped (windows, axes, samples), and its spectrum."""
     data, known = np.array([its.data for its in batch]), [its.spectrum for its in batch if its.spectrum]
-    return data, Spectrum.stacked(known) if len(known) == len(batch) else spectrum_of(data, batch[0].rate_hz)
+    if len(known) < len(batch):
+        return data, spectrum_of(data, batch[0].rate_hz)
+    return data, Spectrum(np.array([its.values for its in known]), known[0].bin_hz)
 
 
 def signal_rows(stream: Stream) -> list[int]:
@@ -77,13 +85,14 @@ def signals_of(
 
     The values in `tags` take the place of channels. `centred` is the gate's, which saves working it out again.
     """
-    channels, centred = window.stream.channels, centred or centred_of(window.data)
+    channels, centred = window.stream.channels, centred or centre(window.data)[1]
     # A slice copies nothing.
     chosen = slice(rows[0], rows[-1] + 1) if rows and list(rows) == list(range(rows[0], rows[-1] + 1)) else list(rows)
-    data, spectrum = centred.data[chosen], centred.spectrum and centred.spectrum[chosen]
+    data, spectrum = window.data[chosen].astype(np.float64), centred.spectrum and centred.spectrum[chosen]
+    data -= centred.means[chosen, None]
     if failed_axes := [axis for axis, row in enumerate(rows) if channels[row].name in failed]:
-        data, spectrum = data.copy(), None
-        data[failed_axes] = 0
+        data[failed_axes], spectrum = 0, None
+    spectra = {}
     operating, waves, skews = dict.fromkeys(OPERATING, np.nan) | dict(tags or {}), {}, {}
     for role, row in operating_rows(window.stream, supply).items():
         if role in (tags or ()):
@@ -91,6 +100,10 @@ def signals_of(
         if channels[row].name not in failed and not isnan(mean := centred.means[row]):
             operating[role] = mean if role == "temperature" else hypot(mean, centred.rms[row])
             waves[role], skews[role] = window.data[row], channels[row].skew_seconds
+            if centred.spectrum:
+                spectra[role] = centred.spectrum[row]
     axis_skews = [channels[row].skew_seconds for row in rows]
     point = np.array(list(operating.values()))
-    return Signals(data, window.stream.rate_hz, mains_hz, point, waves, skews, axis_skews, failed_axes, spectrum)
+    return Signals(
+        data, window.stream.rate_hz, mains_hz, point, waves, skews, axis_skews, failed_axes, spectrum, spectra
+    )

@@ -1,6 +1,5 @@
 """The Hann spectrum of a window, its mains frequency and the lines at that frequency's multiples."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -24,21 +23,22 @@ def _taper(samples: int, precision: np.dtype) -> Floats:
     return (taper * np.sqrt(2 / np.square(taper).sum())).astype(precision)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Spectrum:
-    # Each shaped (axes, bins), or (windows, axes, bins).
+    # Shaped (axes, bins), or (windows, axes, bins).
     values: NDArray[np.complex128]
-    power: Floats
     bin_hz: float
+    _power: Floats | None = None
 
     def __getitem__(self, rows: Any) -> "Spectrum":
-        return Spectrum(self.values[rows], self.power[rows], self.bin_hz)
+        return Spectrum(self.values[rows], self.bin_hz)
 
-    @classmethod
-    def stacked(cls, spectra: Sequence["Spectrum"]) -> "Spectrum":
-        return cls(
-            np.array([its.values for its in spectra]), np.array([its.power for its in spectra]), spectra[0].bin_hz
-        )
+    @property
+    def power(self) -> Floats:
+        # Before Python 3.12, `cached_property` lets only one thread at a time do this for any spectrum.
+        if self._power is None:
+            self._power = power_of(self.values)
+        return self._power
 
 
 def spectrum_of(data: Floats, rate_hz: float) -> Spectrum:
@@ -46,7 +46,7 @@ def spectrum_of(data: Floats, rate_hz: float) -> Spectrum:
     samples = data.shape[-1]
     # With a norm, NumPy keeps single precision single.
     values = np.fft.rfft(data * _taper(samples, np.result_type(data, np.float32)), norm="ortho")
-    return Spectrum(values, power_of(values), rate_hz / samples)
+    return Spectrum(values, rate_hz / samples)
 
 
 def power_of(values: NDArray[np.complex128]) -> Floats:

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from humwatch.daq.stream import Role
-from humwatch.pipeline.diagnosis.features.fingerprint import Layout, fingerprint, layout_of
-from humwatch.pipeline.diagnosis.features.signals import OPERATING, Floats, Signals
-from humwatch.pipeline.diagnosis.features.spectrum import line_bins, spectrum_of
+from humwatch.pipeline.diagnosis.features.fingerprint import Layout, fingerprints, layout_of
+from humwatch.pipeline.diagnosis.features.signals import OPERATING, Floats, Signals, stacked
+from humwatch.pipeline.diagnosis.features.spectrum import LOBE
 from humwatch.pipeline.diagnosis.features.statistics import log
 from humwatch.pipeline.diagnosis.methods import operating_point
 from humwatch.pipeline.diagnosis.methods.classifier import NOVELTY, REFERENCE, Classifier, part_of, under
@@ -18,7 +18,6 @@ from humwatch.pipeline.diagnosis.methods.interface import (
     Labelled,
     Measurement,
     ModelInfo,
-    OneByOne,
     Prediction,
     Recipe,
 )
@@ -47,28 +46,41 @@ def layout_for(recipe: Recipe) -> Layout:
     return layout_of(len(recipe.units), recipe.rate_hz, recipe.window_seconds, recipe.mains_hz, bands)
 
 
-def measure(signals: Signals, recipe: Recipe) -> Measurement:
-    """The fingerprint, then the operating point and the excitation as far as the recipe has them."""
-    layout = layout_for(recipe)
-    features, mains_hz = fingerprint(signals, layout)
-    operating = dict(zip(OPERATING, signals.operating, strict=True))
-    details = {} if mains_hz is None else {"mains_hz": round(mains_hz, 4)}
-    point = [operating[role] for role in recipe.operating]
-    return Measurement(np.concatenate([features, point, excitation(signals, mains_hz, recipe)]), details)
+def measure(batch: Sequence[Signals], recipe: Recipe) -> list[Measurement]:
+    return measurements_of(*features_of(batch, recipe))
+
+
+def features_of(batch: Sequence[Signals], recipe: Recipe) -> tuple[Floats, Floats | None]:
+    """The fingerprints, with what the recipe has of the operating point and the excitation; and the mains found."""
+    features, mains_hz = fingerprints(*stacked(batch), layout_for(recipe))
+    points = np.array([its.operating for its in batch])[:, [list(OPERATING).index(role) for role in recipe.operating]]
+    parts = [features, points]
+    if mains_hz is not None and has_excitation(recipe):
+        parts.append(log(np.array([[_excitation(*its)] for its in zip(batch, mains_hz.tolist(), strict=True)])) / 2)
+    return np.concatenate(parts, axis=1), mains_hz
+
+
+def measurements_of(features: Floats, mains_hz: Floats | None) -> list[Measurement]:
+    if mains_hz is None:
+        return [Measurement(its) for its in features]
+    return [Measurement(its, {"mains_hz": round(hz, 4)}) for its, hz in zip(features, mains_hz.tolist(), strict=True)]
 
 
 def has_excitation(recipe: Recipe) -> bool:
     return recipe.excitation and "current" in recipe.wired and len(layout_for(recipe).orders) >= 3
 
 
+def _excitation(signals: Signals, mains_hz: float) -> float:
+    """The power of the current's third harmonic. It follows the flux, and neither a linear load nor the mounting."""
+    if (spectrum := signals.supply_spectrum("current")) is None:
+        return np.nan
+    return float(spectrum[round(3 * mains_hz / spectrum.bin_hz) + LOBE].power.sum())
+
+
 def excitation(signals: Signals, mains_hz: float | None, recipe: Recipe) -> Floats:
-    """The level of the current's third harmonic. It follows the flux, and neither a linear load nor the mounting."""
     if mains_hz is None or not has_excitation(recipe):
         return np.empty(0)
-    if (current := signals.supply.get("current")) is None:
-        return np.full(1, np.nan)
-    spectrum = spectrum_of(current - current.mean(dtype=np.float64), signals.rate_hz)
-    return log(np.square(np.abs(spectrum.values[line_bins(spectrum, mains_hz, np.array([3]))])).sum(axis=1)) / 2
+    return log(np.array([_excitation(signals, mains_hz)])) / 2
 
 
 def supply_roles(recipe: Recipe) -> list[Role]:
@@ -211,7 +223,7 @@ def _doubts(arrays: Arrays, features: Floats, classes: Integers, recipe: Recipe)
 
 
 METHOD = Spectral(
-    measure=OneByOne(measure),
+    measure=measure,
     feature_count=feature_count,
     reads_operating_point=True,
     sharing_key=sharing_key,

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from humwatch.daq.files.units import standard_unit
 from humwatch.daq.stream import Channel, Samples, Stream, Window
 from humwatch.pipeline.diagnosis.batches import in_batches
-from humwatch.pipeline.diagnosis.features.centred import Centred, centred_of
+from humwatch.pipeline.diagnosis.features.centred import Centred, centre
 from humwatch.pipeline.diagnosis.features.signals import Floats, signal_rows
 from humwatch.pipeline.diagnosis.features.spectrum import line_orders, spectrum_of
 from humwatch.pipeline.diagnosis.features.statistics import dot, energy
@@ -34,7 +34,7 @@ class Quality:
     problems: dict[str, Reason] = field(default_factory=dict)
     # Doubts that keep a window from reading `healthy`, and hide no fault.
     advice: dict[str, Reason] = field(default_factory=dict)
-    # Kept for the methods, so that no spectrum is taken twice. It is several times the window's size.
+    # Kept for the methods, so that no spectrum is taken twice. It is twice the window's size.
     centred: Centred | None = field(default=None, compare=False, repr=False)
 
     @property
@@ -101,7 +101,7 @@ class _Inspection:
         self.samples = np.array([window.data for window in windows])
         # Sorting puts NaN last.
         self.ranked = np.sort(self.samples)
-        self.centred = centred_of(self.samples, self.stream.rate_hz if with_spectrum else None)
+        self.data, self.centred = centre(self.samples, self.stream.rate_hz if with_spectrum else None)
         with np.errstate(all="ignore"):
             self.spans = np.maximum(self.ranked[..., -1] - self.ranked[..., 0], 1e-30).astype(np.float64)
             self.offsets = np.abs(self.centred.means / self.spans).tolist()
@@ -125,7 +125,7 @@ class _Inspection:
                     self.problems[place][row] = problem
 
     def check_ghosts(self) -> None:
-        data, rms, analogue = self.centred.data, self.centred.rms, self.analogue
+        data, rms, analogue = self.data, self.centred.rms, self.analogue
         # A converter scans in a ring, but two channels alone would each be taken for the other's ghost.
         for before, row in list(zip(analogue[-1:] + analogue[:-1], analogue, strict=True))[len(analogue) < 3 :]:
             if row in self.axes:
@@ -135,12 +135,12 @@ class _Inspection:
                         self.problems[place][row] = Reason.GHOSTING
 
     def _agree_in_phase(self, place: int, rows: list[int]) -> bool:
-        centred = self.centred.of(place)
-        own, other = (centred.spectrum[rows] if centred.spectrum else spectrum_of(centred.data[rows], 1)).values
+        spectrum = self.centred.spectrum
+        own, other = (spectrum[place, rows] if spectrum else spectrum_of(self.data[place, rows], 1)).values
         return bool(np.cos(np.angle(own * other.conj())).mean() > GHOST_PHASE_AGREEMENT)
 
     def check_hum(self, mains_hz: float, orders: NDArray[np.int64]) -> None:
-        data, _, rms, spectrum = self.centred
+        data, (_, rms, spectrum) = self.data, self.centred
         assert spectrum is not None
         lines, rate_hz = hum.line_powers(spectrum, mains_hz, orders), self.stream.rate_hz
         # Each axis counts in units of its own range, and only where no supply channel has settled the matter.
@@ -179,7 +179,7 @@ class _Inspection:
         self, place: int, mains_hz: float, lines: list[list[float]], power: Floats, humming: list[int]
     ) -> bool:
         """Whether it shows the transformer off or saturating. A channel that has failed says nothing of the others."""
-        problems, channels, data = self.problems[place], self.stream.channels, self.centred.data[place]
+        problems, channels, data = self.problems[place], self.stream.channels, self.data[place]
         readings = [row for row in self.supply if self.offsets[place][row] > READING_OVER_RIPPLE]
         for row in (row for row in self.supply if humming and row not in problems and row not in readings):
             # No tank hums with no voltage. No supply is mostly second harmonic, as an open input after a sensor is.

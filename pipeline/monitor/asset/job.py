@@ -68,7 +68,7 @@ class Job:
         return harmonics_of(self.window.stream, self.quality)
 
     def shed_spectrum(self) -> None:
-        """Once the methods have answered. The status keeps a job, and a spectrum holds its whole batch in memory."""
+        """For a job that may be kept a while, since a spectrum holds its whole batch in memory."""
         self.harmonics, self.quality = self.harmonics, replace(self.quality, centred=None)
 
     def evidence(self) -> Evidence:

@@ -118,6 +118,9 @@ class AssetMachine:
         self.newest = Job(
             window, delivery, arrived.instructions, arrived.quality, arrived.levels, now.monotonic, notices, sought
         )
+        if delivery.live and len(self.jobs) > 1:
+            # The worker is behind, and this window may well be skipped.
+            self.newest.shed_spectrum()
         self.jobs.append(self.newest)
         if delivery.live and self._foreseen is None and (foreseen := self._logbook.foresee(self.jobs)):
             self._foreseen = foreseen

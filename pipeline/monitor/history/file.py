@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 LOSS_TOLD_SECONDS = 60.0
 # The writer works from its cache, and could go on for days in a file that nobody else can open.
 CHECK_SECONDS = 2.0
+# The writer only touches the ends of its tables, and a fleet has hundreds of writers.
+CACHE_KILOBYTES = 256
 FAILURES = (sqlite3.Error, OSError, InputError, ValidationError)
 
 
@@ -79,6 +81,7 @@ class HistoryFile:
 
     def _open(self) -> History:
         self._history, self._models_kept = History(self._folder), False
+        self._history.db.execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
         self._identity = self._folder.history.stat()
         return self._history
 

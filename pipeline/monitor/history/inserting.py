@@ -12,9 +12,13 @@ from humwatch.pipeline.monitor.records import JudgedWindow, Record
 PRUNE_EVERY_WINDOWS = 500
 TABLES = ("windows", "results", "events", "journal", "alarm_states", "trends")
 
+# The values that the trends have yet to get, by minute and series.
+_Unsummed = dict[tuple[int, str], list[float]]
+
 _ADD_TO_TREND = """
-INSERT INTO trends VALUES (?, ?, ?, ?, ?, ?, 1) ON CONFLICT (span, start, series) DO UPDATE
-SET low = min(low, excluded.low), high = max(high, excluded.high), total = total + excluded.total, count = count + 1
+INSERT INTO trends VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (span, start, series) DO UPDATE
+SET low = min(low, excluded.low), high = max(high, excluded.high), total = total + excluded.total,
+    count = count + excluded.count
 """
 _DAYS_FROM_HOURS = f"""
 INSERT INTO trends SELECT {DAY}, start / {DAY} * {DAY}, series, min(low), max(high), sum(total), sum(count)
@@ -41,15 +45,18 @@ def insert(history: History, records: Iterable[Record], keep_seconds: float) -> 
         last_id = history.last_window_id()
         if not has_days(history):
             db.execute(_DAYS_FROM_HOURS)
+        unsummed: _Unsummed = {}
         for record in records:
             for table in TABLES if record.wipe_first else ():
                 db.execute(f"DELETE FROM {table}")
-            if record.window is not None and (added := _insert_window(history, record.window)):
+                unsummed.clear()
+            if record.window is not None and (added := _insert_window(history, record.window, unsummed)):
                 last_id = added
                 if last_id % PRUNE_EVERY_WINDOWS == 0:
                     # Age is counted in windows, so that a wrong clock cannot erase anything.
                     for statement in _PRUNE:
                         db.execute(statement, {"oldest": last_id - keep_seconds / record.window.stream.window_seconds})
+                    _add_to_trends(history, unsummed)
                     seconds = 20 * PRUNE_EVERY_WINDOWS * record.window.stream.window_seconds
                     db.execute(_THIN, {"kept_from": minutes_kept_from(history), "seconds": seconds})
             if record.entry is not None:
@@ -58,9 +65,18 @@ def insert(history: History, records: Iterable[Record], keep_seconds: float) -> 
             db.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", rows)
             if record.alarms is not None:
                 db.execute("REPLACE INTO alarm_states VALUES (?, ?)", (last_id, record.alarms.model_dump_json()))
+        _add_to_trends(history, unsummed)
 
 
-def _insert_window(history: History, window: JudgedWindow) -> int | None:
+def _add_to_trends(history: History, unsummed: _Unsummed) -> None:
+    sums = [(minute, name, min(its), max(its), sum(its), len(its)) for (minute, name), its in unsummed.items()]
+    history.db.executemany(
+        _ADD_TO_TREND, [(span, minute // span * span, *rest) for span in TREND_SPANS for minute, *rest in sums]
+    )
+    unsummed.clear()
+
+
+def _insert_window(history: History, window: JudgedWindow, unsummed: _Unsummed) -> int | None:
     """Its id, or None if the history had it already."""
     db, run, series = history.db, window.stream.run_id, series_of(window)
     setup = json.dumps(window.setup.model_dump(), sort_keys=True)
@@ -77,7 +93,7 @@ def _insert_window(history: History, window: JudgedWindow) -> int | None:
         "INSERT INTO results VALUES (:id, :method, :state, :label, :reason, :latency_ms, :message, :json, :model)",
         [vars(result) | {"id": added.lastrowid, "json": json.dumps(result.details)} for result in window.results],
     )
-    summed, starts = series | only_summed(window), {span: int(window.time // span * span) for span in TREND_SPANS}
-    rows = [(span, start, name, it, it, it) for span, start in starts.items() for name, it in summed.items()]
-    db.executemany(_ADD_TO_TREND, rows)
+    minute = int(window.time // MINUTE * MINUTE)
+    for name, value in (series | only_summed(window)).items():
+        unsummed.setdefault((minute, name), []).append(value)
     return added.lastrowid

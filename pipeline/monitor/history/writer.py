@@ -20,7 +20,11 @@ WhenWritten = Callable[[], object] | None
 
 
 class HistoryWriter:
-    def __init__(self, folder: DataFolder, keep_days: float, *, strict: bool = True) -> None:
+    def __init__(
+        self, folder: DataFolder, keep_days: float, *, strict: bool = True, gather_seconds: float = 0.0
+    ) -> None:
+        """A record that may wait does so for up to `gather_seconds`, since one write costs far less than several."""
+        self._gather_seconds, self._urgent = gather_seconds, threading.Event()
         self._file = HistoryFile(folder, keep_days, strict=strict)
         self.handover = self._file.handover
         # The last window that is written.
@@ -35,10 +39,12 @@ class HistoryWriter:
     def trouble(self) -> str | None:
         return self._file.trouble or (DROPPING if self._dropping else None)
 
-    def add(self, record: Record, when_written: WhenWritten = None) -> None:
+    def add(self, record: Record, when_written: WhenWritten = None, *, may_wait: bool = False) -> None:
         self._dropping = self._waiting.qsize() >= MAX_WAITING
         if not self._dropping:
             self._waiting.put((record, when_written))
+            if not may_wait:
+                self._urgent.set()
             return
         if record.events:
             self._waiting.put((record, None))
@@ -48,6 +54,7 @@ class HistoryWriter:
     def close(self) -> None:
         self._closing.set()
         self._waiting.put((Record(), None))
+        self._urgent.set()
         self._thread.join()
         self._file.close()
 
@@ -61,6 +68,8 @@ class HistoryWriter:
             fresh = []
             with contextlib.suppress(queue.Empty):
                 fresh.append(self._waiting.get(timeout=RETRY_SECONDS))
+                self._urgent.wait(self._gather_seconds)
+                self._urgent.clear()
                 fresh += [self._waiting.get() for _ in range(self._waiting.qsize())]
             unwritten += (record for record, _ in fresh)
             while len(unwritten) > 2 * MAX_WAITING:

@@ -1,5 +1,6 @@
 """The worker's loop. It answers consoles from its first moment, while the models load or train."""
 
+import gc
 import math
 import sys
 import threading
@@ -14,6 +15,7 @@ from humwatch.daq.net.keys import Keys
 from humwatch.pipeline.monitor.commands import Status
 from humwatch.pipeline.monitor.messages import EveryResult, Progress, Stopped, WorkerStatus
 from humwatch.pipeline.monitor.worker.lanes import QUICK_LANE, Lane
+from humwatch.pipeline.monitor.worker.pacing import Pacing
 
 if TYPE_CHECKING:
     from humwatch.pipeline.monitor.worker.plan import AssetPlan
@@ -21,14 +23,7 @@ if TYPE_CHECKING:
 
 Report = Callable[[str, int, int], None]
 
-STATUS_SECONDS = 0.5
-# A new result brings the status forward, though not oftener than this for each asset watched.
-QUICKEST_STATUS_SECONDS = 0.02
-# A status has every asset in it, so a large fleet's goes out less often, though well before a client would miss it.
-STATUS_SECONDS_PER_ASSET, SLOWEST_STATUS_SECONDS = 0.005, 1.25
 HOUSEKEEPING_SECONDS = 0.04
-# Looking at every socket costs as much for one window as for many, so in a fleet the windows are left to gather.
-TURN_SECONDS_PER_ASSET, LONGEST_TURN_SECONDS = 0.0002, 0.05
 QUICK_BATCH = 32
 STUCK_LANE_SECONDS = 120.0
 FINISH_SECONDS = 2.0
@@ -49,7 +44,7 @@ class Worker:
     ) -> None:
         self._prepare, self._hub, self._lifeline, self._keys = prepare, hub, lifeline, keys
         self._await_viewer = await_viewer
-        self._ready_at = math.inf
+        self._ready_at, self._pacing = math.inf, Pacing.of(0)
         self._assets: dict[str, AssetShell] = {}
         self._lanes: dict[str, Lane] = {}
         self._plans: Sequence[AssetPlan] | None = None
@@ -71,6 +66,7 @@ class Worker:
             while any(asset.machine.jobs for asset in self._assets.values()) and time.monotonic() < deadline:
                 self._hub.serve(HOUSEKEEPING_SECONDS)
         finally:
+            gc.unfreeze()
             for lane in self._lanes.values():
                 lane.close()
             for asset in self._assets.values():
@@ -107,9 +103,12 @@ class Worker:
         from humwatch.pipeline.monitor.worker.handlers import offer_commands
         from humwatch.pipeline.monitor.worker.shell import AssetShell
 
+        self._pacing = Pacing.of(len(plans))
         for plan in plans:
-            self._assets[plan.name] = AssetShell(plan, self._hub, self._lane, self._keys)
+            self._assets[plan.name] = AssetShell(plan, self._hub, self._lane, self._keys, self._pacing)
         offer_commands(self._hub, self._assets)
+        # The collector would otherwise go through the libraries and the models again and again.
+        gc.freeze()
         self._progress = None
         self._publish_status()
 
@@ -119,8 +118,7 @@ class Worker:
         return self._lanes[method]
 
     def _turn(self) -> None:
-        gathering = min(TURN_SECONDS_PER_ASSET * (len(self._assets) - 1), LONGEST_TURN_SECONDS)
-        if (wait := self._turn_at + gathering - time.monotonic()) > 0:
+        if (wait := self._turn_at + self._pacing.turn - time.monotonic()) > 0:
             time.sleep(wait)
         by_socket = {asset.link.socket: asset for asset in self._assets.values() if asset.has_room}
         ready = self._hub.serve(self._housekeeping_at + HOUSEKEEPING_SECONDS - time.monotonic(), by_socket)
@@ -138,11 +136,8 @@ class Worker:
     def _keep_house(self) -> None:
         now = self._housekeeping_at = time.monotonic()
         self._receive([asset for asset in self._assets.values() if asset.link.needs_attention])
-        period = min(max(STATUS_SECONDS, STATUS_SECONDS_PER_ASSET * len(self._assets)), SLOWEST_STATUS_SECONDS)
         changed = any(asset.changed for asset in self._assets.values())
-        if now - self._status_at >= period or (
-            changed and now - self._status_at >= QUICKEST_STATUS_SECONDS * len(self._assets)
-        ):
+        if now - self._status_at >= min(self._pacing.status, self._pacing.quickest_status if changed else math.inf):
             self._publish_status()
         # A lane that never returns stops the beat, and the supervisor then starts a new worker.
         if all(now - (lane.busy_since or now) < STUCK_LANE_SECONDS for lane in self._lanes.values()):

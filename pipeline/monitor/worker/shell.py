@@ -28,6 +28,7 @@ from humwatch.pipeline.monitor.incidents.keeper import IncidentKeeper
 from humwatch.pipeline.monitor.messages import AssetStatus
 from humwatch.pipeline.monitor.worker.fit import Fit
 from humwatch.pipeline.monitor.worker.lanes import QUICK_LANE, Lane, Task
+from humwatch.pipeline.monitor.worker.pacing import Pacing
 from humwatch.pipeline.monitor.worker.plan import AssetPlan
 
 # Beyond this many unfinished windows the socket is left unread, which bounds what a flood can hold.
@@ -39,11 +40,15 @@ MOST_MESSAGES = 8
 class AssetShell:
     """Lives on the hub's thread. Only `feed_soon` may be used from another."""
 
-    def __init__(self, plan: AssetPlan, hub: Hub, lane_of: Callable[[str], Lane], keys: Keys | None) -> None:
+    def __init__(
+        self, plan: AssetPlan, hub: Hub, lane_of: Callable[[str], Lane], keys: Keys | None, pacing: Pacing
+    ) -> None:
         self.plan, self._hub, self._lane_of = plan, hub, lane_of
         topics = WindowMessage, AcquisitionStatus
-        self.link = Link(plan.locate, topics, keys, own_address=hub.address, queue_length=16)
-        self.writer = HistoryWriter(plan.folder, plan.keep_days, strict=plan.strict)
+        self.link = Link(
+            plan.locate, topics, keys, own_address=hub.address, queue_length=16, hello_seconds=pacing.hello
+        )
+        self.writer = HistoryWriter(plan.folder, plan.keep_days, strict=plan.strict, gather_seconds=pacing.history)
         facts = AssetFacts(
             name=plan.name,
             folder=str((plan.recorded_folder or plan.folder).path.resolve()),
@@ -146,7 +151,9 @@ class AssetShell:
                 task = Task(method.judge_all, job.window, job.quality, done, skip_after)
                 self._lane_of(method.name if method.slow else QUICK_LANE).submit((self.plan.name, method.name), task)
             case Store(record, then):
-                self.writer.add(record, partial(self._hub.call_soon, partial(self._carry_out, then)) if then else None)
+                when_written = partial(self._hub.call_soon, partial(self._carry_out, then)) if then else None
+                routine = isinstance(then, Finish) and then.delivery.live and not record.events
+                self.writer.add(record, when_written, may_wait=routine)
                 if self.incidents is not None and record.window is not None:
                     self.incidents.follow(record.window, record.events)
                 for event in filter(self._keeping.wants, record.events if self.plan.mode.watches_transformer else ()):

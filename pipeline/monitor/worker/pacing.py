@@ -1,0 +1,30 @@
+"""How often a worker does its chores. Each costs in proportion to its assets, so a large fleet's come less often."""
+
+from typing import NamedTuple, Self
+
+from humwatch.daq.net.link import HELLO_SECONDS
+
+
+class Pacing(NamedTuple):
+    """All in seconds."""
+
+    # The least between two looks at the sockets. The windows that gather meanwhile are judged together.
+    turn: float
+    # Between statuses, and between hellos to each acquisition. Both stay well under the silence that a peer minds.
+    status: float
+    hello: float
+    # The least between statuses, when a new result brings one forward.
+    quickest_status: float
+    # How long a live window with no event may wait for others to be stored with. Acquisition holds it until then.
+    history: float
+
+    @classmethod
+    def of(cls, assets: int) -> Self:
+        others = max(assets - 1, 0)
+        return cls(
+            turn=min(0.0002 * others, 0.05),
+            status=min(max(0.01 * assets, 0.5), 1.25),
+            hello=min(max(0.01 * assets, HELLO_SECONDS), 1.0),
+            quickest_status=0.02 * assets,
+            history=min(0.04 * others, 4.0),
+        )
