@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from humwatch.api.arrays import by_channel, channel_names, checked_mains, samples_of
 from humwatch.daq.errors import InputError
 from humwatch.pipeline.diagnosis.batches import VALUES_PER_BATCH
-from humwatch.pipeline.diagnosis.features.centred import centred_of
+from humwatch.pipeline.diagnosis.features.centred import centre
 from humwatch.pipeline.diagnosis.features.signals import OPERATING, Floats, Signals
 from humwatch.pipeline.diagnosis.methods import spectral
 from humwatch.pipeline.diagnosis.methods.interface import Recipe
@@ -61,7 +61,7 @@ class _Features(TransformerMixin, BaseEstimator):
 
         def measure(part: int) -> None:
             rows = slice(part * size, (part + 1) * size)
-            features[rows] = self._measure(centred_of(windows[rows]).data, recipe)
+            features[rows] = self._measure(centre(windows[rows])[0], recipe)
 
         for_each(measure, -(-len(windows) // size), thread_count(None))
         return features
