@@ -1,26 +1,19 @@
 """Judges files, data sets and arrays."""
 
 import logging
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
-from numpy.typing import ArrayLike
-
-from humwatch.api.arrays import channels_of, cut_up, singles, stream_of, windows_for
-from humwatch.api.dataset import Dataset, refuse_reading
-from humwatch.api.frames import PathName
-from humwatch.api.model import Model, as_model
-from humwatch.api.recordings import Reading
+from humwatch.api.frames import PathName, path_of
+from humwatch.api.model import Model, Samples, as_model, windows_in
+from humwatch.api.recordings import Reading, read_options, refuse_reading
 from humwatch.api.verdicts import Analysis
 from humwatch.api.workers import workers
 from humwatch.daq.errors import InputError
 from humwatch.daq.files.options import ReadOptions
-from humwatch.daq.files.signal import Signal
-from humwatch.daq.stream import Window
 from humwatch.pipeline.batch import offline
 from humwatch.pipeline.batch.checkpoint import Checkpoint, job_name
 from humwatch.pipeline.batch.tasks import Judged
@@ -32,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 def analyze(
-    data: PathName | Sequence[PathName] | Dataset | Signal | ArrayLike,
+    data: PathName | Iterable[PathName] | Samples,
     model: Model | PathName | Sequence[Model | PathName] = (),
     *,
     reference: PathName | None = None,
@@ -48,18 +41,17 @@ def analyze(
     given = [model] if isinstance(model, str) or not isinstance(model, Sequence) else model
     models = [as_model(each) for each in given]
     if (files := _files_in(data)) is not None:
-        options = ReadOptions.given(**reading)
-        healthy = None if reference is None else Path(reference)
+        options = read_options(reading)
+        healthy = None if reference is None else path_of("reference", reference)
         with analysing(files, models, options, healthy, engine, scheduler, progress) as judged:
             return Analysis((str(files[part.file]), results) for part in judged for results in part.results)
     if reference is not None:
         raise InputError("reference goes with files. For windows in memory, use model.with_reference(healthy).")
     offline.check_models(models, engine)
-    if isinstance(data, Dataset):
-        refuse_reading(reading)
-        rows = data.rows()
-        return Analysis.of_windows([row.window for row in rows], models, [row.origin for row in rows], scheduler)
-    return Analysis.of_windows(_windows_of(data, models, reading), models, scheduler=scheduler)
+    refuse_reading(reading, allowed=("rate", "channels"))
+    info, options = models[0].info if models else None, read_options(reading)
+    windows, origins = windows_in(cast(Samples, data), info, options.rate_hz, options.channels or None, cut=True)
+    return Analysis.of_windows(windows, models, origins, scheduler)
 
 
 @contextmanager
@@ -109,20 +101,3 @@ def _files_in(data: Any) -> list[Path] | None:
     if not listed:
         raise InputError("There are no files to analyse.")
     return list(map(Path, listed))
-
-
-def _windows_of(data: Any, models: Sequence[Model], reading: Reading) -> list[Window]:
-    if not models:
-        raise InputError("Samples in memory are analysed with a model, which tells their kind. Give one.")
-    info, options, rest = models[0].info, ReadOptions.given(**reading), reading.copy()
-    if not isinstance(data, Signal):
-        rest.pop("rate", None)
-        rest.pop("channels", None)
-        refuse_reading(rest)
-        return windows_for(info, data, options.rate_hz, options.channels or None, cut=True)
-    rest.pop("mains", None)
-    refuse_reading(rest)
-    samples, channels = round(data.rate_hz * info.window_seconds), channels_of(data.channels, data.units)
-    stream = stream_of(channels, data.rate_hz, samples, options.mains_hz or info.mains_hz, simulated=data.simulated)
-    stream = replace(stream, start_time=data.start_time or 0.0)
-    return [Window(stream, index, singles(its)) for index, its in enumerate(cut_up(data.data, samples))]

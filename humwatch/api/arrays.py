@@ -1,12 +1,14 @@
 """Checks a user's arrays, and makes windows of them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from humwatch.daq.errors import InputError
+from humwatch.daq.files.signal import Signal
 from humwatch.daq.files.units import standard_unit
 from humwatch.daq.stream import Channel, Stream, Window
 from humwatch.daq.windowing import MIN_WINDOW_SAMPLES, check_window_size
@@ -92,13 +94,13 @@ def windows_for(
     shape, rate = array.shape, info.rate_hz if rate is None else number("rate", rate, zero=False)
     if abs(rate / info.rate_hz - 1) > RATE_TOLERANCE:
         raise InputError(f"The {info.method} model was trained on {info.rate_hz:g} S/s, and rate is {rate:g}.")
-    samples = round(info.rate_hz * info.window_seconds)
+    samples = _window_samples(rate, info)
     if abs(shape[-1] / samples - 1) <= RATE_TOLERANCE:
         rows = len(info.units) if channels is None else np.size(channels)
         is_one_window = array.ndim == 1 or (array.ndim == 2 and rows > 1)
         array = np.atleast_2d(array)[None] if is_one_window else by_channel(array)
     elif cut and array.ndim < 3 and shape[-1] > samples:
-        array = cut_up(np.atleast_2d(array), samples)
+        array = _cut_up(np.atleast_2d(array), samples)
     else:
         raise InputError(
             f"X has the shape {shape}, and the {info.method} model takes windows of {samples} samples: "
@@ -110,7 +112,21 @@ def windows_for(
     return [Window(stream, index, singles(data)) for index, data in enumerate(array)]
 
 
-def cut_up(signal: NDArray[Any], samples: int) -> NDArray[Any]:
+def signal_windows(info: ModelInfo, signal: Signal) -> list[Window]:
+    """A signal states no mains frequency, so the model's is taken."""
+    samples, channels = _window_samples(signal.rate_hz, info), channels_of(signal.channels, signal.units)
+    stream = stream_of(channels, signal.rate_hz, samples, info.mains_hz, simulated=signal.simulated)
+    stream = replace(stream, start_time=signal.start_time or 0.0)
+    return [Window(stream, index, singles(data)) for index, data in enumerate(_cut_up(signal.data, samples))]
+
+
+def _window_samples(rate_hz: float, info: ModelInfo) -> int:
+    """A clock divided down to 6000.6 S/s still cuts windows of 6000 samples."""
+    nominal = float(f"{rate_hz:.3g}")
+    return round((nominal if abs(nominal / rate_hz - 1) <= 2e-4 and rate_hz % 1 else rate_hz) * info.window_seconds)
+
+
+def _cut_up(signal: NDArray[Any], samples: int) -> NDArray[Any]:
     """(channels, time) as whole windows, shaped (windows, channels, samples)."""
     if (count := signal.shape[1] // samples) < 1:
         raise InputError(f"The signal has {signal.shape[1]} samples, fewer than one window of {samples}.")

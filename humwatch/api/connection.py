@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
-from humwatch.api.frames import PathName
+from humwatch.api.frames import PathName, path_of
 from humwatch.daq.errors import HumwatchError, InputError
 from humwatch.daq.folder import DataFolder
 from humwatch.daq.net.keys import Keys
@@ -103,7 +103,7 @@ def connect(
     that is silent for `timeout` seconds raises `HumwatchError`.
     """
     timeout, is_address = number("timeout", timeout, zero=False), "://" in str(monitor)
-    if not (is_address or Path(monitor).is_dir()):
+    if not (is_address or path_of("monitor", monitor).is_dir()):
         raise InputError(f"{monitor} is neither a data folder nor an address such as tcp://HOST:PORT.")
     folder, address = (None, str(monitor)) if is_address else (DataFolder(Path(monitor)), None)
     client = Client(folder, address, None if keys is None else Keys(Path(keys)), (ChunkMessage, ResultMessage, Stopped))

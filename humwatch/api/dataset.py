@@ -11,9 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from humwatch.api.arrays import by_channel, channel_names, channels_of, samples_of, singles, stream_of
 from humwatch.api.frames import PathName, Tabular
-from humwatch.api.recordings import Frame, Reading, Recordings, cell_text
+from humwatch.api.recordings import Frame, Reading, Recordings, cell_text, read_options, refuse_reading
 from humwatch.daq.errors import InputError
-from humwatch.daq.files.options import ReadOptions
 from humwatch.daq.files.signal import MAX_VALUES
 from humwatch.daq.stream import Stream, Window
 from humwatch.pipeline.diagnosis.channel_names import places_of
@@ -200,23 +199,15 @@ def load_dataset(manifest: PathName | Frame, **reading: Unpack[Reading]) -> Data
 
     The options are those of the command line, such as `rate`, `channels`, `window`, `mains` and `resample`.
     """
-    recordings = Recordings.listed(manifest, ReadOptions.given(**reading))
+    recordings = Recordings.listed(manifest, read_options(reading))
     return Dataset.of_examples(recordings.examples(unreported), recordings.source, recordings.selectors)
 
 
 def labelled(data: LabelledData, reading: Reading) -> Dataset | Recordings:
     if not isinstance(data, Dataset | Recordings):
-        return Recordings.listed(data, ReadOptions.given(**reading))
+        return Recordings.listed(data, read_options(reading))
     refuse_reading(reading)
     return data
-
-
-def refuse_reading(reading: Reading) -> None:
-    ReadOptions.given(**reading)
-    if reading:
-        raise InputError(
-            f"{', '.join(reading)} is for reading files, and these windows are read already. Give it there."
-        )
 
 
 def _texts(name: str, values: ArrayLike, count: int, key: Callable[[str], str]) -> list[str]:

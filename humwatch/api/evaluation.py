@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Self
 
 from pydantic import PrivateAttr
 
-from humwatch.api.frames import PathName, Tabular, plain
+from humwatch.api.frames import PathName, Tabular, path_of, plain
 from humwatch.pipeline.diagnosis.learning.outcomes import Scored
 from humwatch.pipeline.diagnosis.learning.predictions import WindowPrediction
 from humwatch.pipeline.diagnosis.learning.score import Score
@@ -40,15 +39,18 @@ class Evaluation(Score, Tabular):
 
     def save_report(self, path: PathName) -> None:
         """As HTML or PDF, by the name's ending."""
-        self._page.save(Path(path))
+        self._page().save(path_of("path", path))
 
     def save_figures(self, folder: PathName) -> None:
         """Each of the report's figures as SVG, with its data as CSV."""
-        self._page.save_figures(Path(folder))
+        self._page().save_figures(path_of("folder", folder))
 
     @cached_property
+    def _model(self) -> Model:
+        return self._fitted()
+
     def _page(self) -> Page:
-        return evaluation_page(self, self._fitted(), self._source)
+        return evaluation_page(self, self._model, self._source)
 
     def __repr__(self) -> str:
         return "\n".join(evaluation_lines(self))

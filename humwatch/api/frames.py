@@ -36,9 +36,15 @@ class Tabular(ABC):
 
     def to_csv(self, path: PathName) -> None:
         """Text stays text in a spreadsheet. Only an earlier file of the same kind is written over."""
-        columns = self.to_dict()
-        check_csv_replaceable(Path(path), list(columns))
-        write_atomically(Path(path), csv_content(columns, zip(*columns.values(), strict=True)))
+        columns, path = self.to_dict(), path_of("path", path)
+        check_csv_replaceable(path, list(columns))
+        write_atomically(path, csv_content(columns, zip(*columns.values(), strict=True)))
+
+
+def path_of(name: str, path: PathName) -> Path:
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"{name} must be a path, not {type(path).__name__}.")
+    return Path(path)
 
 
 def check_csv_replaceable(path: Path, columns: list[str]) -> None:

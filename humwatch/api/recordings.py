@@ -11,6 +11,7 @@ from humwatch.daq.errors import InputError
 from humwatch.daq.files.options import LayoutKeywords, ReadOptions
 from humwatch.pipeline.diagnosis.learning.examples import Example, Report, examples_of
 from humwatch.pipeline.diagnosis.learning.manifest import Entry, entries_of, read_manifest
+from humwatch.pipeline.kernels.checks import number
 
 
 class Reading(LayoutKeywords, total=False):
@@ -65,6 +66,19 @@ class Recordings:
         return examples_of(self.entries, self.options, report)
 
 
+def read_options(reading: Reading) -> ReadOptions:
+    for name, value in reading.items():
+        if name in ("rate", "window", "mains", "sensitivity", "resample") and value is not None:
+            number(name, value, zero=False)
+    return ReadOptions.given(**reading)
+
+
+def refuse_reading(reading: Reading, allowed: Sequence[str] = ()) -> None:
+    read_options(reading)
+    if names := [name for name, value in reading.items() if name not in allowed and value is not None]:
+        raise InputError(f"{', '.join(names)} is for reading files, and these samples are read already. Leave it out.")
+
+
 def cell_text(value: object) -> str:
     """Empty for each library's mark of a missing value."""
     text = str(value.decode() if isinstance(value, bytes) else value).strip()
@@ -73,5 +87,5 @@ def cell_text(value: object) -> str:
 
 def _rows_of(frame: Frame) -> Iterator[tuple[str, dict[str, str]]]:
     titles = [str(column).strip().casefold() for column in frame.columns]
-    for number, cells in enumerate(zip(*(frame[column] for column in frame.columns), strict=True)):
-        yield f"Row {number} of the data frame", dict(zip(titles, map(cell_text, cells), strict=True))
+    for place, cells in enumerate(zip(*(frame[column] for column in frame.columns), strict=True)):
+        yield f"Row {place} of the data frame", dict(zip(titles, map(cell_text, cells), strict=True))

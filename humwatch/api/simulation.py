@@ -1,10 +1,7 @@
 """Labelled data from the simulator."""
 
-import os
-from pathlib import Path
-
 from humwatch.api.dataset import Dataset, load_dataset
-from humwatch.api.frames import PathName
+from humwatch.api.frames import PathName, path_of
 from humwatch.daq.windowing import windows_of
 from humwatch.pipeline.diagnosis.learning.examples import Example, unreported
 from humwatch.simulated_data import planned_runs, write_runs
@@ -24,9 +21,9 @@ def simulate(
     Another `seed` gives other runs of the same unit, and `condition` is "lab" or "field". With an `output` folder,
     the recordings and their manifest are written there too.
     """
-    planned = planned_runs(os.fspath(settings), runs, windows, seed, condition)
+    planned = planned_runs(str(path_of("settings", settings)), runs, windows, seed, condition)
     if output is not None:
-        return load_dataset(write_runs(planned, Path(output), unreported))
+        return load_dataset(write_runs(planned, path_of("output", output), unreported))
     examples = (
         Example(window, run.label, run.run, severity_unit=run.severity_unit)
         for run in planned

@@ -86,6 +86,8 @@ def evaluate(
 def training_settings(
     engine: str, channels: tuple[str, ...], changes: Mapping[str, Any] | None, *, relative: bool = False
 ) -> TrainingSettings:
+    if not isinstance(changes, Mapping | None):
+        raise InputError(f"settings is like {{'vmd_mlp.modes': 3}}, not {type(changes).__name__}.")
     tables: dict[str, Any] = {"engine": engine, "channels": channels, "relative": relative}
     for name, value in (changes or {}).items():
         table, _, key = name.strip().replace("-", "_").rpartition(".")

@@ -17,7 +17,7 @@ from humwatch.pipeline.reports.page import PDF_CREATOR, SIMULATED, Grid, Page, P
 
 WIDTH, HEIGHT, MARGIN = 8.27, 11.69, 0.65
 ROOM, LEADING, GAP = WIDTH - 2 * MARGIN, 1.4 / 72, 0.14
-TALLEST_PICTURE = 9.2
+ROW, TALLEST_PICTURE = 8 * LEADING + 0.08, 9.2
 INK, MUTED = "#1c2430", "#566170"
 
 
@@ -39,7 +39,7 @@ def pages_of(page: Page) -> list[Figure]:
         if number and section.begins_page:
             sheets.turn()
         if section.title:
-            sheets.need(0.8 + sum(_size(first)[1] for first in section.blocks[:1] if isinstance(first, Picture)))
+            sheets.need(max([1.5, *(0.8 + _size(it)[1] for it in section.blocks[:1] if isinstance(it, Picture))]))
             sheets.top += 0.08
             sheets.paragraph(section.title, 11.5, bold=True)
         for block in section.blocks:
@@ -104,13 +104,24 @@ class _Sheets:
         for done, column in enumerate(sorted(range(len(wanted)), key=wanted.__getitem__)):
             widths[column] = min(wanted[column], left / (len(wanted) - done))
             left -= widths[column]
+        self.top += 0.05
+        self.need(min(len(rows), 3) * ROW)
         for number, row in enumerate(rows):
-            self._row(row, widths, 8, INK, bool(grid.header) and number == 0)
-            self._box(MARGIN, ROOM, 0.006, "#d5dae1")
-            self.top += 0.04
+            sheet = len(self.figures)
+            self.need(ROW)
+            if grid.header and len(self.figures) > sheet:
+                self._ruled(rows[0], widths, bold=True)
+            self._ruled(row, widths, bold=bool(grid.header) and number == 0)
+        self.top += 0.05
+
+    def _ruled(self, cells: Sequence[str], widths: Sequence[float], *, bold: bool) -> None:
+        self._row(cells, widths, 8, INK, bold)
+        self._box(MARGIN, ROOM, 0.006, "#d5dae1")
+        self.top += 0.04
 
     def picture(self, picture: Picture) -> None:
         wide, high = _size(picture)
+        self.top += 0.05
         self.need(high + 0.3)
         left = min(MARGIN, (WIDTH - wide) / 2)
         heights, widths = (self.top, high, HEIGHT - self.top - high), (left, wide, WIDTH - left - wide)

@@ -4,11 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from humwatch.pipeline.diagnosis.methods.interface import Integers
+from humwatch.pipeline.diagnosis.methods.linear import evenly
 
 Mask = NDArray[np.bool_]
 FOLDS = 5
 MOST_RUNS_HELD_OUT_SINGLY = 8
 PAPER_TEST_SHARE = 0.2
+# A fit works on several copies of its features, so this bounds its memory.
+MOST_FITTED = 10_000
 
 
 def run_folds(classes: Integers, runs: Integers) -> list[Mask]:
@@ -29,6 +32,18 @@ def run_folds(classes: Integers, runs: Integers) -> list[Mask]:
 def testable(classes: Integers, held_out: Mask) -> Mask:
     """The held-out rows whose class is also among the rest."""
     return held_out & np.isin(classes, classes[~held_out])
+
+
+def fitted_rows(classes: Integers, rows: Mask) -> Integers:
+    """Those of `rows` that a classifier is fitted to. Of very many, the commonest classes give an even sample."""
+    places = np.flatnonzero(rows)
+    if len(places) <= MOST_FITTED:
+        return places
+    by_class, room, chosen = [places[classes[places] == one] for one in np.unique(classes[places])], MOST_FITTED, []
+    for done, its in enumerate(sorted(by_class, key=len)):
+        chosen.append(its[evenly(len(its), room // (len(by_class) - done))])
+        room -= len(chosen[-1])
+    return np.sort(np.concatenate(chosen))
 
 
 def time_folds(classes: Integers, runs: Integers, folds: int = FOLDS) -> list[Mask]:

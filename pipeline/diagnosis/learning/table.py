@@ -96,7 +96,8 @@ def measure_examples(
     windows: list[WindowPrediction] = []
     places: list[int] = []
     digests = bytearray()
-    features: dict[str, list[Floats]] = {name: [] for name in measures}
+    # These grow in place, where stacking a list of rows would take twice the memory.
+    features = {name: bytearray() for name in measures}
     severity_units: set[str] = set()
     gated: dict[str, Counter[Reason]] = {}
     hashes: dict[str, hashlib._Hash] = {}
@@ -133,7 +134,7 @@ def measure_examples(
             windows.append(entry)
             digests += digest[:8]
             for name, row in outcome.items():
-                features[name].append(row)
+                features[name] += np.asarray(row, np.float64).tobytes()
         if total:
             report("Measuring windows", done, max(total, done))
 
@@ -150,7 +151,7 @@ def measure_examples(
         recipe=recipe,
         selectors=model.info.selectors if model else matcher.selectors(),
         simulated=any(entry.simulated for entry in windows),
-        features={name: np.array(features.pop(name)) for name in measures},
+        features={name: np.frombuffer(its).reshape(len(places), -1) for name, its in features.items()},
         labels=labels,
         run_names=tuple(run_names),
         runs=np.array([run_names[run] for run in runs]),

@@ -11,6 +11,7 @@ from humwatch.pipeline.diagnosis.learning.examples import Example, Report, unrep
 from humwatch.pipeline.diagnosis.learning.outcomes import Scored
 from humwatch.pipeline.diagnosis.learning.relative import relative_table
 from humwatch.pipeline.diagnosis.learning.score import Score
+from humwatch.pipeline.diagnosis.learning.splits import fitted_rows
 from humwatch.pipeline.diagnosis.learning.table import IN_TURN, TRAINED_ON, FeatureTable, MapTasks, measure_examples
 from humwatch.pipeline.diagnosis.learning.validation import validate_classifiers, validate_healthy_only
 from humwatch.pipeline.diagnosis.methods.classifier import Classifier
@@ -137,6 +138,8 @@ def fit_model(
         data_hashes=table.data_hashes,
         inputs=table.inputs,
     )
+    if classifiers:
+        data = data.take(fitted_rows(data.classes, np.ones(info.windows, bool)))
     return Model.of(info, chosen.fit(data, table.recipe) | {TRAINED_ON: np.unique(digests)})
 
 

@@ -9,7 +9,7 @@ from humwatch.pipeline.diagnosis.learning.classes import Classes
 from humwatch.pipeline.diagnosis.learning.examples import Report
 from humwatch.pipeline.diagnosis.learning.metrics import Confusion
 from humwatch.pipeline.diagnosis.learning.outcomes import Outcomes, Scored, in_parts, scored
-from humwatch.pipeline.diagnosis.learning.splits import Mask, random_split, run_folds, testable
+from humwatch.pipeline.diagnosis.learning.splits import Mask, fitted_rows, random_split, run_folds, testable
 from humwatch.pipeline.diagnosis.learning.table import FeatureTable
 from humwatch.pipeline.diagnosis.methods.classifier import Classifier
 from humwatch.pipeline.diagnosis.methods.interface import Arrays, Integers
@@ -32,7 +32,7 @@ class _Trials:
     def fitted(self, method: str, left_out: frozenset[int]) -> Arrays:
         if (method, left_out) not in self._fitted:
             self._report("Validating", len(self._fitted), self._expected)
-            training = self.data[method].take(~self._rows(left_out))
+            training = self.data[method].take(fitted_rows(self.true, ~self._rows(left_out)))
             self._fitted[method, left_out] = self.methods[method].fit_classes(training, self.recipe)
         return self._fitted[method, left_out]
 
@@ -76,14 +76,14 @@ def validate_classifiers(
     for number, fold in enumerate(trials.folds):
         method_by_fold.append(method := trials.choose(frozenset([number])))
         data, rows = trials.data[method], testable(trials.true, fold)
-        novelty = methods[method].fit_novelty(data.take(~fold), table.recipe)
+        novelty = methods[method].fit_novelty(data.take(fitted_rows(data.classes, ~fold)), table.recipe)
         arrays = trials.fitted(method, frozenset([number])) | novelty
         outcomes.classify(rows, method, arrays, table)
 
     chosen = trials.choose(frozenset())
     data, paper_accuracy = trials.data[chosen], None
     if (held_out := random_split(data.classes, table.recipe.settings.seed)).any():
-        arrays = methods[chosen].fit_classes(data.take(~held_out), table.recipe)
+        arrays = methods[chosen].fit_classes(data.take(fitted_rows(data.classes, ~held_out)), table.recipe)
         paper_accuracy = float((trials.named(chosen, arrays, held_out) == data.classes[held_out]).mean())
     confusions = trials.confusions(frozenset())
     score, predictions = scored(table, classes, outcomes, chosen, len(trials.folds))

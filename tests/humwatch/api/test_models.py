@@ -143,6 +143,8 @@ def test_likely_slips_are_named(tones, tone_model):
         "leave out the method": lambda: humwatch.evaluate(d, "spectral", model=tone_model),
         "vmd_mlp.mode is not a setting": lambda: humwatch.train(d, settings={"vmd_mlp": {"mode": 3}}),
         "compare them with text": lambda: d[d.y == "Worn"],
+        "rate must be a finite number": lambda: humwatch.load_dataset("manifest.csv", rate="6000"),
+        "must be a path": lambda: humwatch.load_model(None),
         "transposed": lambda: humwatch.vmd(np.ones((6000, 8)), rate=6000),
     }
     for words, slip in slips.items():

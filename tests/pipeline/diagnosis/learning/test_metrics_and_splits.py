@@ -7,7 +7,7 @@ from humwatch.daq.errors import InputError
 from humwatch.pipeline.diagnosis.learning.classes import classes_of
 from humwatch.pipeline.diagnosis.learning.metrics import Confusion, clustered_interval, wilson_interval
 from humwatch.pipeline.diagnosis.learning.score import percent
-from humwatch.pipeline.diagnosis.learning.splits import random_split, run_folds
+from humwatch.pipeline.diagnosis.learning.splits import fitted_rows, random_split, run_folds
 
 
 def test_the_vmd_papers_table_3():
@@ -74,3 +74,10 @@ def test_an_interval_lies_around_its_estimate(windows, perfect):
 
 def test_a_perfect_score_has_an_interval_up_to_100_percent():
     assert {wilson_interval(1, trials)[1] for trials in range(1, 200)} == {1}
+
+
+def test_a_huge_fit_is_thinned_evenly_and_keeps_all_of_a_rare_class():
+    classes = np.repeat([0, 1, 2], [50_000, 30, 20_000])
+    rows = fitted_rows(classes, np.arange(len(classes)) >= 100)
+    assert np.bincount(classes[rows]).tolist() == [4985, 30, 4985]
+    assert (rows[0], rows[-1]) == (100, len(classes) - 1) and np.diff(rows).max() <= 11
