@@ -78,15 +78,21 @@ def _inherited(profile: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     """The profile, without what it says of its own fault where the file describes another."""
     match own:
         case {"simulator": {"classes": dict(classes)}}:
-            # A table with a healthy class is complete. Any other adds classes, or takes the place of some.
-            is_complete = any(label_key(label) in HEALTHY_SPELLINGS for label in classes)
-            for label in list(profile["simulator"]["classes"]):
-                if is_complete or label in classes:
-                    del profile["simulator"]["classes"][label]
+            profile["simulator"]["classes"] = _kept_classes(profile["simulator"]["classes"], classes)
     match own:
         case {"bench": {"conditions": _}}:
             profile.get("bench", {}).pop("severity_unit", None)
     return profile
+
+
+def _kept_classes(theirs: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """A table with a healthy class is complete. One that gives a label to another fault leaves only the healthy one."""
+    if any(label_key(label) in HEALTHY_SPELLINGS for label in own):
+        return {}
+    shared = [label for label in theirs if isinstance(own.get(label), dict)]
+    if any(theirs[label].keys().isdisjoint(own[label]) for label in shared):
+        return {label: state for label, state in theirs.items() if label_key(label) in HEALTHY_SPELLINGS}
+    return theirs
 
 
 def load_fleet(path: Path) -> FleetSettings:

@@ -74,3 +74,19 @@ def test_a_name_that_the_terminal_cannot_spell_is_escaped(cli, tmp_path):
     (tmp_path / "a.csv").write_text("Süd,b\n" + "1,2\n2,1\n" * 50, encoding="utf-8")
     done = cli("info", tmp_path / "a.csv", "--rate", 100, env=os.environ | {"PYTHONIOENCODING": "ascii"})
     assert "S\\xfcd" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("classes", "with_turns"),
+    [
+        ("normal = {}\n5 = { core_loosening = 0.5 }", {"normal": 0, "5": 0}),
+        ("5 = { core_loosening = 0.5 }", {"0": 0, "5": 0}),
+        ("loose = { core_loosening = 0.5 }", {str(turns): turns for turns in range(0, 35, 5)} | {"loose": 0}),
+    ],
+)
+def test_classes_of_another_fault_inherit_no_shorted_turns(tmp_path, classes, with_turns):
+    conditions = "[bench]\nconditions = [{ label = 0 }, { label = 5 }]"
+    (tmp_path / "own.toml").write_text(f'profile = "bench"\n{conditions}\n[simulator.classes]\n{classes}')
+    settings = load_settings(str(tmp_path / "own.toml"))
+    assert {label: its.get("shorted_turns", 0) for label, its in settings.simulator.classes.items()} == with_turns
+    assert (settings.bench.severity_unit, load_settings("bench").bench.severity_unit) == ("", "turns")

@@ -29,6 +29,9 @@ def test_python_and_the_command_line_agree(three_classes, command, tmp_path, cap
     evaluation.to_csv(tmp_path / "ours.csv")
     assert (tmp_path / "ours.csv").read_bytes() == (tmp_path / "theirs.csv").read_bytes()
 
+    frozen = run(capsys, "evaluate", tmp_path, "--model", tmp_path / "m.model")
+    assert frozen.strip() == repr(humwatch.evaluate(d, model=model)) and "OWN TRAINING DATA" in frozen
+
     files = list(dict.fromkeys(d.to_dict()["file"]))
     printed = run(capsys, "analyze", *files, "--model", tmp_path / "m.model", "--json").splitlines()
     analysis = humwatch.analyze(files, tmp_path / "m.model")
