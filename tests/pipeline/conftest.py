@@ -35,7 +35,7 @@ def sim_windows():
 
 @pytest.fixture(scope="session")
 def in_service():
-    """Windows at these hours of a simulated unit in the field, with three sensors and the `supply` channels."""
+    """Windows at these hours of a simulated unit in the field, with its sensors and the `supply` channels."""
     sensors = [{"name": name, "volts_per_unit": 0.1, "range_volts": 1} for name in "xyz"]
     channels = {
         "current": {"volts_per_unit": 0.005},
@@ -43,8 +43,8 @@ def in_service():
         "temperature": {"volts_per_unit": 0.01, "offset_volts": 0.5},
     }
 
-    def make(hours, supply=tuple(channels), **changes):
-        wired = sensors + [{"name": role, "role": role} | channels[role] for role in supply]
+    def make(hours, supply=tuple(channels), *, axes=3, **changes):
+        wired = sensors[:axes] + [{"name": role, "role": role} | channels[role] for role in supply]
         acquisition = AcquisitionSettings(rate_hz=5000, window_seconds=0.5, mains_hz=50, channels=wired)
         steady = {"energised": True, "impacts_per_minute": 0}
         return list(sparse_windows(acquisition, profile_named("power").simulator, hours, changes=steady | changes))

@@ -4,20 +4,24 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from math import hypot
 
 import numpy as np
 
 from humwatch.daq.stream import Role
 from humwatch.pipeline.diagnosis.features.signals import Floats
-from humwatch.pipeline.diagnosis.methods.baseline.features import Observed
+from humwatch.pipeline.diagnosis.methods.baseline import pattern
+from humwatch.pipeline.diagnosis.methods.baseline.features import LEAST_SHARE_OF_HUM, Observed
 from humwatch.pipeline.diagnosis.methods.baseline.regression import DRIFT, Values, View, along_factors, squared
 from humwatch.pipeline.diagnosis.methods.baseline.terms import PER_STEP, offsets, terms_of
 from humwatch.pipeline.diagnosis.methods.interface import Arrays, Recipe
 
-# No line counts as steadier than this share of itself, nor than this share of the sensor's whole hum.
-LEAST_SCATTER, LEAST_SHARE_OF_HUM = 0.02, 0.001
+# No line counts as steadier than this share of itself.
+LEAST_SCATTER = 0.02
 # All lines may rise or fall together by this much. With no thermometer, the seasons add to that and to each line.
 GAIN, SEASONAL_GAIN, SEASONAL_SCATTER = 0.025, 0.06, 0.025
+# A new mount shifts the modes a little, so heat moves its lines otherwise than it was learned to.
+REMOUNTED_SCATTER = 0.05
 # Where the factors raise a line its variance rises with it, up to this many times.
 MOST_GROWTH = 4.0
 # A change is one line this many standard deviations out, or the third furthest this many, or the eighth.
@@ -136,9 +140,14 @@ def _depart(arrays: Arrays, view: View, seen: Observed, roles: Collection[Role])
     predicted, uncertainty = view.regression.expected(terms), view.regression.uncertainty(terms)
     by_load = (terms[..., first_of_load:] @ view.coefficients[:, first_of_load:]).transpose(1, 2, 0)
     variance = least_variance(seen, view.mean_square, predicted, view.phased, seasonal=seasonal)
-    variance += view.scatter + uncertainty * np.maximum(view.mean_square, view.scatter / DRIFT**2)
+    doubt = uncertainty * np.maximum(view.mean_square, view.scatter / DRIFT**2)
+    if "remounted" in arrays:
+        doubt += REMOUNTED_SCATTER**2 * view.mean_square * arrays["remounted"][:, None]
+    variance += view.scatter + doubt
     if "current" in moved:
-        variance += view.load_scatter * np.square(moved["current"])[:, None, None]
+        load = np.square(moved["current"])[:, None, None]
+        variance += view.load_scatter * load
+        doubt += view.load_scatter * np.maximum(load - 1, 0)
     beyond_load = np.zeros(values.shape[:2])
     if unlearned_load is not None:
         if seen.lines >= CLEAREST_LINES:
@@ -150,7 +159,7 @@ def _depart(arrays: Arrays, view: View, seen: Observed, roles: Collection[Role])
 
     factors = np.empty((*values.shape, view.factors.shape[2] + 1), values.dtype)
     factors[..., :-1] = view.factors
-    factors[..., -1] = (SEASONAL_GAIN if seasonal else GAIN) * (predicted if seen.lines else seen.layout.is_level)
+    factors[..., -1] = drift_and_gain(seasonal)[1] * (predicted if seen.lines else seen.layout.is_level)
     residuals = values - predicted
     # A failed sensor's values are NaN, which the solver must not see.
     if (failed := np.isnan(seen.rms)).any():
@@ -163,7 +172,13 @@ def _depart(arrays: Arrays, view: View, seen: Observed, roles: Collection[Role])
                 score, _shortfall(by_load / variance, load_left, left, failed) / SHORTFALL_LIMIT[view.phased]
             )
         variance += view.scatter * (growth(predicted + residuals - left, predicted, view.mean_square) - 1)
-    sigmas = np.sqrt(squared(left) / variance)
+    if seen.lines and not view.phased and unlearned_load is None:
+        learned = pattern.Pattern.stored(arrays, prefix_of(roles))
+        sigmas = np.abs(learned.deviates(values, predicted, np.asarray(seen.noise(False)), doubt))
+        score = np.maximum(score, pattern.score_of(sigmas))
+    else:
+        sigmas = np.sqrt(squared(left) / variance)
+        score = np.maximum(score, score_of(sigmas))
     return Departure(
         values=values,
         predicted=predicted,
@@ -173,7 +188,7 @@ def _depart(arrays: Arrays, view: View, seen: Observed, roles: Collection[Role])
         sigmas=sigmas,
         doubt=np.sqrt(np.sort(uncertainty[:, 0])[:, uncertainty.shape[2] // 2]),
         beyond_load=beyond_load,
-        score=np.maximum(score, score_of(sigmas)),
+        score=score,
     )
 
 
@@ -206,8 +221,13 @@ def _shortfall(weighted_load: Values, load_left: Values, left: Values, failed: n
     return np.minimum(shortfall, agreed)
 
 
+def drift_and_gain(seasonal: bool) -> tuple[float, float]:
+    """How far a steady line may move alone, and all lines together."""
+    return (hypot(LEAST_SCATTER, SEASONAL_SCATTER), SEASONAL_GAIN) if seasonal else (LEAST_SCATTER, GAIN)
+
+
 def least_variance(seen: Observed, mean_square: Floats, predicted: Values, phased: bool, *, seasonal: bool) -> Floats:
-    share = LEAST_SCATTER**2 + seasonal * SEASONAL_SCATTER**2
+    share = drift_and_gain(seasonal)[0] ** 2
     if not seen.lines:
         return np.full(predicted.shape, share)
     hum = LEAST_SHARE_OF_HUM**2 * mean_square.sum(axis=1, keepdims=True)

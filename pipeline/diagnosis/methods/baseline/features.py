@@ -3,21 +3,24 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from humwatch.daq.stream import Role
-from humwatch.pipeline.diagnosis.features.fingerprint import Layout, fingerprint
+from humwatch.pipeline.diagnosis.features.fingerprint import LINE_FLOOR, ODD_LINE_FLOOR, Layout, fingerprint
 from humwatch.pipeline.diagnosis.features.signals import OPERATING, Floats, Signals
 from humwatch.pipeline.diagnosis.features.spectrum import LOBE, Spectrum, line_bins, spectrum_of
+from humwatch.pipeline.diagnosis.features.statistics import log
 from humwatch.pipeline.diagnosis.methods import spectral
 from humwatch.pipeline.diagnosis.methods.interface import Measurement, Recipe
 
 Phasors = NDArray[np.complex128]
 # A supply channel with less of its power at the mains frequency holds a meter's reading, which has no phase.
 WAVEFORM_SHARE = 0.5
+# What is under this share of a sensor's whole hum is not told apart.
+LEAST_SHARE_OF_HUM = 0.001
 SUPPLY: tuple[Role, ...] = ("voltage", "current")
 
 
@@ -165,11 +168,26 @@ class Observed:
         """About the amperes of the current's second harmonic, one for each window."""
         return np.abs(self.drivers[:, 1, 0]) / np.sqrt(np.abs(self.drivers[:, 1, 1]) + 1e-300)
 
-    def values(self, phased: bool) -> NDArray[np.inexact]:
+    def values(self, phased: bool) -> NDArray[Any]:
         """What is modelled: the lines as phasors or as amplitudes or, with no mains frequency, the logarithms."""
         if not self.lines:
             return self.logs
-        return self._complex[:, :-2] if phased else self._amplitudes[..., : self.lines]
+        return self._complex[:, :-2] if phased else self._lines
+
+    @cached_property
+    def _lines(self) -> Floats:
+        """The fingerprint lifts weak odd lines to a share of the even ones, and would hide what they tell."""
+        return self._with_odd_floor(self._amplitudes[..., : self.lines], ODD_LINE_FLOOR, LEAST_SHARE_OF_HUM)
+
+    def as_in_fingerprint(self, lines: Floats) -> Floats:
+        """The logarithms from which `values` would give these amplitudes."""
+        return log(self._with_odd_floor(lines, LEAST_SHARE_OF_HUM, ODD_LINE_FLOOR))
+
+    def _with_odd_floor(self, lines: Floats, old_share: float, new_share: float) -> Floats:
+        powers, noise = np.square(lines), LINE_FLOOR * np.asarray(self.noise(False))
+        even = np.maximum(powers - noise, 0)[..., 1::2].sum(axis=2, keepdims=True)
+        powers[..., 0::2] = np.maximum(powers[..., 0::2] - old_share**2 * even, noise[..., 0::2]) + new_share**2 * even
+        return np.sqrt(powers)
 
     def noise(self, phased: bool) -> Floats | float:
         """The power in each value that is not the transformer's line: a fan, a knock, the sensor's own noise."""

@@ -11,6 +11,7 @@ from humwatch.pipeline.diagnosis.learning.splits import Mask, time_folds
 from humwatch.pipeline.diagnosis.methods.baseline.assessment import (
     FACTOR_LIMIT,
     FAN_HZ,
+    drift_and_gain,
     growth,
     least_variance,
     prefix_of,
@@ -18,6 +19,7 @@ from humwatch.pipeline.diagnosis.methods.baseline.assessment import (
     score_of,
 )
 from humwatch.pipeline.diagnosis.methods.baseline.features import Observed
+from humwatch.pipeline.diagnosis.methods.baseline.pattern import Pattern
 from humwatch.pipeline.diagnosis.methods.baseline.regression import (
     DRIFT,
     Regression,
@@ -30,6 +32,8 @@ from humwatch.pipeline.diagnosis.methods.baseline.regression import (
 from humwatch.pipeline.diagnosis.methods.baseline.terms import offsets, terms_of, usual_point
 from humwatch.pipeline.diagnosis.methods.interface import Arrays, Integers
 
+# A stored baseline of another version is fitted afresh from the windows that it holds.
+VERSION = 2
 MAX_WINDOWS = 2000
 # A window is left out at the first multiple of the limit, or if most of its neighbours in time pass the second.
 ODD_ALONE, ODD_TOGETHER, NEIGHBOURS = 1.3, 0.7, 4
@@ -55,8 +59,15 @@ def fit(seen: Observed, runs: Integers) -> Arrays:
     for roles in role_sets(seen.recipe):
         phased = "driver_gains" in arrays and "voltage" in roles
         rows = seen.has_phase if phased else np.ones(len(seen), bool)
-        arrays |= _Fit(arrays, seen[rows], roles).view(runs[rows]).arrays(prefix_of(roles))
+        fitted = _Fit(arrays, seen[rows], roles)
+        view = fitted.view(runs[rows])
+        arrays |= view.arrays(prefix_of(roles))
+        if seen.lines and not phased:
+            predicted, noise = view.regression.expected(fitted.terms), np.asarray(seen.noise(False))
+            pattern = Pattern.fitted(fitted.values, predicted, noise, *drift_and_gain("temperature" not in roles))
+            arrays |= pattern.arrays(prefix_of(roles))
     arrays |= {"learned": seen.features.astype(np.float32), "usual_logs": np.median(seen.logs, axis=0)}
+    arrays["fit_version"] = np.array([VERSION])
     arrays["top_rms"] = _usual_top(seen.rms)
     if "driver_gains" in arrays and "current" in seen.operating:
         least = LEAST_UNEVEN_CURRENT * np.median(seen.operating["current"])

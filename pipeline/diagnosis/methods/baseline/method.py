@@ -44,9 +44,10 @@ class Baseline(Method):
         return fitting.fit(seen[kept], runs[kept]) | {"left_out": np.array([(~kept).sum()])}
 
     def up_to_date(self, arrays: Arrays, recipe: Recipe) -> Arrays:
-        if "learned" in arrays:
+        if fitting.VERSION in arrays.get("fit_version", ()):
             return arrays
-        rows = features.padded(version_1.learned_features(arrays), recipe)
+        stored = arrays["learned"].astype(np.float64) if "learned" in arrays else version_1.learned_features(arrays)
+        rows = features.padded(stored, recipe)
         zeros = np.zeros(len(rows), np.int64)
         return self.fit(Labelled(rows, classes=zeros, runs=zeros), recipe)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from humwatch.pipeline.diagnosis.features.signals import Floats
 from humwatch.pipeline.diagnosis.features.statistics import log
-from humwatch.pipeline.diagnosis.methods.baseline.assessment import assess, prefix_of, role_sets
+from humwatch.pipeline.diagnosis.methods.baseline.assessment import assess
 from humwatch.pipeline.diagnosis.methods.baseline.features import Observed
 from humwatch.pipeline.diagnosis.methods.baseline.fitting import MAX_WINDOWS
 from humwatch.pipeline.diagnosis.methods.baseline.regression import Regression, Values, squared
@@ -14,8 +14,6 @@ from humwatch.pipeline.diagnosis.methods.linear import evenly
 
 # However long or short an extension is, neither it nor what came before is crowded out.
 NEW_SHARE = 0.1, 0.6
-# A new mount shifts the modes a little, so heat moves its lines otherwise than it was learned to.
-REMOUNTED_SCATTER = 0.05
 
 
 def learned(arrays: Arrays, recipe: Recipe) -> Observed:
@@ -45,12 +43,13 @@ def rereferenced(arrays: Arrays, new: Observed, sensors: list[int]) -> Floats:
     power = squared(old.values(False)).mean(axis=0)
     whole = log((power * squared(gains)).sum(axis=1) / power.sum(axis=1))[:, None] / 2
     changed.logs[:, sensors] = (old.logs + whole * old.layout.is_level)[:, sensors]
-    changed.logs[:, sensors, :lines] = log(np.maximum(amplitudes, 0.1 * old.values(False) * gains))[:, sensors]
+    amplitudes = np.maximum(amplitudes, 0.1 * old.values(False) * gains)
+    changed.logs[:, sensors, :lines] = changed.as_in_fingerprint(amplitudes)[:, sensors]
     if "driver_gains" in arrays and new.has_phase.all():
         changed.values(True)[:, sensors] = _moved(arrays, old, new, without_voltage=False)[0][:, sensors]
         whole = log(squared(changed.values(True)).sum(axis=2) / (squared(old.values(True)).sum(axis=2) + 1e-300)) / 2
     else:
-        whole = log(squared(np.exp(changed.logs[..., :lines])).sum(axis=2) / squared(old.values(False)).sum(axis=2)) / 2
+        whole = log(squared(amplitudes).sum(axis=2) / squared(old.values(False)).sum(axis=2)) / 2
     rms = lines + old.layout.bands
     changed.logs[:, sensors, rms] = (old.logs[..., rms] + whole)[:, sensors]
     return changed.features
@@ -59,11 +58,7 @@ def rereferenced(arrays: Arrays, new: Observed, sensors: list[int]) -> Floats:
 def allowing_for_mounts(arrays: Arrays, before: Arrays, sensors: list[int], recipe: Recipe) -> Arrays:
     """Wider limits for the sensors that were re-referenced since the last extension."""
     remounted = before.get("remounted", np.zeros(len(recipe.units), bool)) | np.isin(range(len(recipe.units)), sensors)
-    wider: Arrays = {"remounted": remounted}
-    for prefix in map(prefix_of, role_sets(recipe)):
-        extra = REMOUNTED_SCATTER**2 * arrays[f"{prefix}_mean_square"] * remounted[:, None]
-        wider[f"{prefix}_scatter"] = arrays[f"{prefix}_scatter"] + extra
-    return arrays | wider
+    return arrays | {"remounted": remounted}
 
 
 def _moved(arrays: Arrays, old: Observed, new: Observed, *, without_voltage: bool) -> tuple[Values, Values]:

@@ -20,6 +20,8 @@ VOLTAGE_POWER = 5.0
 PER_KELVIN = 0.007
 # Without phases, the sum of two phasors bends; with them, only a nonlinear spring does.
 LOAD_BEND = {False: 0.2, True: 0.01}
+# Past this many times the usual load squared the bend grows no further, or its doubt would hide any current at all.
+MOST_BEND = 4.0
 # The current's waveform tells the winding's force, and leaves little to its RMS.
 BESIDE_WAVEFORM = 0.1
 # A harmonic of a force counts as no smaller than this share of its base line, or noise would pass for a driver.
@@ -92,7 +94,9 @@ def terms_of(
         forces = [load]
         if phased and arrays["driver_gains"][1].any():
             forces = [current_squared, BESIDE_WAVEFORM * load]
-        columns += [*forces, LOAD_BEND[phased] * load * load] + ([forces[0] * heat] if heat is not None else [])
+        columns += [*forces, LOAD_BEND[phased] * load * np.minimum(load, MOST_BEND)] + (
+            [forces[0] * heat] if heat is not None else []
+        )
     terms = np.empty((seen.lines if phased else 1, len(seen), len(columns)), np.complex128 if phased else np.float64)
     for place, column in enumerate(columns):
         terms[..., place] = column

@@ -11,7 +11,7 @@ from humwatch.pipeline.diagnosis.learning.training import train
 
 WEEKS, LATER = np.arange(0, 336, 1.7), np.arange(4000, 4100, 17)
 WINTER = {"temperature": 15, "fans": False}
-# Without phases the limits are far wider, and this unit's loose winding shows in only some windows.
+# Without phases the limits are far wider.
 GROSS = {"core_loosening": 0.6}
 SUPPLY = ("current", "voltage", "temperature")
 
@@ -78,6 +78,30 @@ def test_any_subset_of_the_supply_will_do(in_service, states, supply):
     model = learned(in_service(WEEKS[::2], supply))
     assert states(model, in_service(LATER, supply)) == {"healthy"}
     assert states(model, in_service(LATER, supply, **GROSS)) == {"changed"}
+
+
+def test_with_no_supply_a_line_is_judged_by_the_others_and_not_by_its_own_range(window_of, states):
+    random, seconds, orders = np.random.default_rng(0), np.arange(2000) / 2000, np.arange(1, 17)[:, None]
+    follows = random.normal(0, 0.12, (16, 1))
+
+    def hum(load, at_300_hz=1.0):
+        sizes = np.where(orders % 2, 0.002, 0.02) * np.exp(follows * load + random.normal(0, 0.03, (16, 1)))
+        sizes[5] *= at_300_hz
+        tones = sizes * np.cos(2 * np.pi * 50 * orders * (seconds + random.random()))
+        return window_of(tones.sum(axis=0) + random.normal(0, 1e-4, 2000), rate=2000, mains=50)
+
+    follows[5] = 0.3
+    model = learned(hum(load) for load in random.uniform(-1.5, 1.5, 200))
+    assert states(model, [hum(load) for load in np.linspace(-1.8, 1.8, 30)]) == {"healthy"}
+    # At this load 300 Hz is 1.35 times its median, and it has been as low as 0.64 times.
+    assert states(model, [hum(1, at_300_hz=0.55) for _ in range(10)]) == {"changed"}
+
+
+def test_a_current_far_beyond_any_learned_hides_no_shorted_turns(in_service, states):
+    light = [window for hour in WEEKS[::2] for window in in_service([hour], axes=1, load=0.15 + hour % 24 / 80)]
+    model = learned(light)
+    assert states(model, in_service(LATER, axes=1, load=0.4, shorted_turns=25)) == {"changed"}
+    assert "changed" not in states(model, in_service(LATER, axes=1, load=1.2))
 
 
 @pytest.mark.parametrize("mains_hz", [50, None])
