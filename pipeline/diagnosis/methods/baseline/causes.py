@@ -1,7 +1,9 @@
 """Weighs the causes of one window's change.
 
 The baseline knows which part of each line the load drives and which the core does. Each cause says which parts it
-would disturb, by an amount that is not known. The cause under which the residuals are most probable is the likely one.
+would disturb, by an amount that is not known. A force that changes does so by one ratio on every sensor, and a mode
+that shifts moves the line beside it on every sensor, each in its own way. The cause under which the residuals are
+most probable is the likely one.
 """
 
 from collections.abc import Iterator
@@ -12,22 +14,24 @@ import numpy as np
 from humwatch.pipeline.diagnosis.cause import CHECKS, NAMES, Cause, LikelyCause
 from humwatch.pipeline.diagnosis.features.signals import Floats
 from humwatch.pipeline.diagnosis.methods.baseline.assessment import FAN_HZ, GAIN, Assessment
-from humwatch.pipeline.diagnosis.methods.baseline.regression import squared
+from humwatch.pipeline.diagnosis.methods.baseline.regression import Values, squared
 
 LINES = 20
 # The amounts that are tried, as shares of the part that a cause acts on.
-AMOUNTS = np.array([0.1, 0.2, 0.4, 0.8, 1.6, 3.2])[:, None, None]
-MISSING_LOAD = np.array([0.2, 0.35, 0.5, 0.65, 0.8, 0.95])[:, None, None]
-# Residuals follow Student's t. A shifted mode moves the line beside it far more than the rest, so its tail is longer.
-FORCE_DEGREES, MODE_DEGREES = 5.0, 1.7
-# Core and winding share one structure, so loosening either moves this much of the other's part.
-WINDING_INTO_CORE, WINDING_INTO_CORE_AT_2F, CORE_INTO_WINDING = 0.1, 0.3, 0.1
-# A slack core changes its even lines from 4f up, and the others by this share of that.
-CORE_ELSEWHERE = 0.15
+AMOUNTS = np.array([0.1, 0.2, 0.4, 0.8, 1.6, 3.2])[:, None, None, None]
+MISSING_LOAD = np.array([0.2, 0.35, 0.5, 0.65, 0.8, 0.95])[:, None, None, None]
+# A shifted mode moves the line beside it far more than the rest: by these multiples, in these shares of the lines.
+NEARNESS, NEARNESS_SHARES = np.array([0.3, 1, 3.3, 10])[:, None, None], np.array([0.42, 0.42, 0.12, 0.04])[:, None]
+# Each line's residuals follow Student's t.
+DEGREES = 5.0
+# Core and winding share one structure. Loosening shifts modes, which moves these shares of the core's and load's parts.
+CORE_MODES, WINDING_MODES = (0.1, 0.05), (0.1, 0.5)
+# A slack core changes its force in the even lines from 4f up, and in the others by the first share of that.
+CORE_ELSEWHERE, WINDING_FORCE = 0.15, 0.3
 # DC bias adds to the odd lines, at f up to this share of 2f, and moves the even lines too.
 BIAS_AT_F, BIAS_AT_EVEN = 0.3, 0.4
-# Remounting changes each line's size by about this much, and its path by this much.
-MOUNT_GAIN, MOUNT_PATH = 0.16, 0.09
+# Remounting changes each line's size by about this much, and shifts the modes.
+MOUNT_GAIN, MOUNT_MODES = 0.28, (0.1, 0.1)
 # Logarithms of odds: for a core that also rattles, and against every sensor being remounted at once.
 RATTLE_ODDS, REMOUNTING_ODDS = 30.0, -1.0
 # A ground loop puts this share of the change at 1, 3 and 5 times the mains frequency.
@@ -129,30 +133,31 @@ class _Change:
         return [*self._core_and_winding(), *self._shorted_turns(), self._dc_bias(), *self._mounts()]
 
     def _core_and_winding(self) -> Iterator[_Explanation]:
-        core = np.where(self._odd | (self._orders == 2), CORE_ELSEWHERE**2, 1) * self._core
-        core += CORE_INTO_WINDING**2 * self._load
+        force = np.where(self._odd | (self._orders == 2), CORE_ELSEWHERE, 1) * (self._predicted - self._by_load)
         evidence = f"It is in the even lines that follow voltage and not load, {self._where}."
-        slack = self._spread(Cause.CORE, evidence, core, FORCE_DEGREES)
+        slack = self._spread(Cause.CORE, evidence, self._shifted(*CORE_MODES), force)
         if self._bands[:, ~self._low_band].max(initial=0) > max(1, self._bands[:, self._low_band].max()):
             evidence = f"The even lines have moved, and there is a rattle between them, {self._where}."
             yield slack._replace(evidence=evidence, log_likelihood=slack.log_likelihood + RATTLE_ODDS)
         if self._load.any():
-            winding = np.where(self._orders > 2, WINDING_INTO_CORE, WINDING_INTO_CORE_AT_2F) ** 2 * self._core
             evidence = f"It is in the part of the lines that follows load squared, {self._where}."
-            yield from (slack, self._spread(Cause.WINDING, evidence, self._load + winding, MODE_DEGREES))
+            force = WINDING_FORCE * self._by_load
+            yield from (slack, self._spread(Cause.WINDING, evidence, self._shifted(*WINDING_MODES), force))
         else:
             evidence = "It is in the hum, and with no measured change of load the core cannot be told from the winding."
             yield slack._replace(cause=Cause.CANNOT_TELL, evidence=evidence, size=self.size)
-            yield self._spread(Cause.CANNOT_TELL, evidence, self._whole, MODE_DEGREES)._replace(size=self.size)
+            yield self._spread(Cause.CANNOT_TELL, evidence, self._shifted(*WINDING_MODES[::-1]))._replace(
+                size=self.size
+            )
 
     def _shorted_turns(self) -> Iterator[_Explanation]:
         if self._load.any():
             # The loop's own force makes up a little of what is missing, and the flux rises a little.
             variance = self._healthy + (0.15 * MISSING_LOAD) ** 2 * self._load + 0.05**2 * self._core
-            fits = self._fits(squared(self._residuals + MISSING_LOAD * self._by_load), variance, FORCE_DEGREES)
+            fits = self._fits(self._residuals + MISSING_LOAD * self._by_load, variance)
             missing = -np.vdot(self._by_load / self._healthy, self._residuals).real / (self._load / self._healthy).sum()
             evidence = f"The unit draws more current than its windings show as load, {self._where}."
-            yield _Explanation(Cause.SHORTED_TURNS, evidence, max(float(missing), 0), float(fits.sum(axis=1).max()))
+            yield _Explanation(Cause.SHORTED_TURNS, evidence, max(float(missing), 0), float(fits.max()))
 
     def _dc_bias(self) -> _Explanation:
         # An odd line takes much the same path as the even lines beside it.
@@ -161,43 +166,49 @@ class _Change:
         odd[:, 0] += BIAS_AT_F**2 * self._core[:, 1]
         shape = np.where(self._odd, odd, BIAS_AT_EVEN**2 * self._whole)
         evidence = f"It is mostly in the odd multiples of the mains frequency, {self._where}."
-        return self._spread(Cause.DC_BIAS, evidence, shape, FORCE_DEGREES)._replace(size=self.size)
+        return self._spread(Cause.DC_BIAS, evidence, shape)._replace(size=self.size)
 
     def _mounts(self) -> Iterator[_Explanation]:
-        across = self._healthy + MOUNT_PATH**2 * (self._core + self._load)
-        along = across + MOUNT_GAIN**2 * self._whole
+        # Each sensor in turn, and then all of them.
+        which = np.vstack([np.eye(len(self._names)), np.ones(len(self._names))])[:, None, :, None]
+        across = self._healthy + which * self._shifted(*MOUNT_MODES)
+        along = across + which * MOUNT_GAIN**2 * self._whole
         if self._found.view.phased:
             turned, variance = self._residuals * np.exp(-1j * np.angle(self._predicted)), np.sqrt(along * across)
-            remounted = self._fits(
-                (turned.real**2 / along + turned.imag**2 / across) * variance, variance, MODE_DEGREES
-            )
+            remounted = self._fits(np.sqrt((turned.real**2 / along + turned.imag**2 / across) * variance), variance)
         else:
-            remounted = self._fits(self._squares, along, MODE_DEGREES)
+            remounted = self._fits(self._residuals, along)
         # Without phases a shifted mode looks the same, so it takes other sensors to blame a mount.
         cause = Cause.SENSOR if self._found.view.phased else Cause.CANNOT_TELL
         evidence = f"Every line has moved a little, whatever drives it, {self._where}."
-        yield _Explanation(cause, evidence, self.size, float(remounted.sum()) + REMOUNTING_ODDS)
+        yield _Explanation(cause, evidence, self.size, float(remounted[-1]) + REMOUNTING_ODDS)
         if len(self._names) > 1:
-            unchanged = self._fits(self._squares, self._healthy, FORCE_DEGREES)
-            anyhow = self._fits(self._squares, self._healthy + AMOUNTS**2 * self._whole, MODE_DEGREES).max(axis=0)
-            gains = np.maximum(anyhow, remounted) - unchanged
-            evidence = f"It is on {self._names[gains.argmax()]} alone, and the other sensors are as before."
-            yield _Explanation(Cause.SENSOR, evidence, self.size, float(unchanged.sum() + gains.max()))
+            anyhow = self._healthy + which[:-1] * AMOUNTS[:, None] ** 2 * self._shifted(0.5, 0.5)
+            fits = np.maximum(self._fits(self._residuals, anyhow).max(axis=0), remounted[:-1])
+            evidence = f"It is on {self._names[fits.argmax()]} alone, and the other sensors are as before."
+            yield _Explanation(Cause.SENSOR, evidence, self.size, float(fits.max()))
+
+    def _shifted(self, of_core: float, of_load: float) -> Floats:
+        """The variance that shifted modes add to a line, for each nearness."""
+        return NEARNESS**2 * (of_core**2 * self._core + of_load**2 * self._load)
 
     def _share_of_hum(self, powers: Floats) -> float:
         return float(np.sqrt(powers.sum(axis=1) / self._hum).max())
 
-    def _spread(self, cause: Cause, evidence: str, shape: Floats, degrees: float) -> _Explanation:
-        """The cause adds a variance of this shape to each line."""
-        fits = self._fits(self._squares, self._healthy + AMOUNTS**2 * shape, degrees).sum(axis=1)
+    def _spread(self, cause: Cause, evidence: str, shape: Floats, force: Values | float = 0.0) -> _Explanation:
+        """The cause adds a variance of this shape to each line, and some multiple of `force` to all its sensors."""
+        fits = self._fits(self._residuals, self._healthy + AMOUNTS**2 * shape, AMOUNTS * force)
         # The size glides from one amount that was tried to the next.
-        weights = np.exp((fits - fits.max()) / (4 * len(shape)))
+        weights = np.exp((fits - fits.max()) / (4 * len(self._names)))
         size = np.exp(weights @ np.log(AMOUNTS.ravel()) / weights.sum())
         return _Explanation(cause, evidence, float(size), float(fits.max()))
 
-    def _fits(self, squares: Floats, variance: Floats, degrees: float) -> Floats:
-        """The logarithm of each sensor's likelihood."""
+    def _fits(self, residuals: Values, variance: Floats, common: Values | float = 0.0) -> Floats:
+        """The logarithm of the likelihood, over the last three axes: nearness, sensors and lines."""
         parts = 1.0 if self._found.view.phased else 0.5
-        return -(parts * np.log(variance) + (degrees + parts) * np.log1p(parts / degrees * squares / variance)).sum(
-            axis=-1
-        )
+        spread = 1 + (squared(np.asarray(common)) / variance).sum(axis=-2)
+        left = (squared(residuals) / variance).sum(axis=-2)
+        left -= squared((np.conj(common) * residuals / variance).sum(axis=-2)) / spread
+        lines = -parts * (np.log(variance).sum(axis=-2) + np.log(spread))
+        lines -= (DEGREES + parts * len(self._names)) * np.log1p(parts / DEGREES * np.maximum(left, 0))
+        return np.logaddexp.reduce(lines + np.log(NEARNESS_SHARES), axis=-2).sum(axis=-1)
