@@ -6,6 +6,8 @@ of the same two cores.
 
 import argparse
 import itertools
+import shutil
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -29,7 +31,7 @@ from humwatch.sim.dataset import labelled_runs
 QUICK = ("vmd-mlp", "spectral", "baseline")
 EVERY = (*QUICK, "ceemdan-dpc")
 # Assets with the quick methods alone, and assets with `ceemdan-dpc` as well.
-FLEETS = ((64, 0), (0, 5), (59, 5))
+FLEETS = ((64, 0), (250, 0), (0, 5), (59, 5))
 
 
 class Prepared:
@@ -48,7 +50,15 @@ class Prepared:
         pass
 
 
-def watch(quick: int, full: int, models: dict[str, Path], signals: list[list[Window]], seconds: int) -> tuple[str, ...]:
+def watch(
+    quick: int,
+    full: int,
+    models: dict[str, Path],
+    signals: list[list[Window]],
+    seconds: int,
+    *,
+    own_models: bool = False,
+) -> tuple[str, ...]:
     results: list[dict[str, Any]] = []
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
         fleet, data = Path(scratch, "fleet.toml"), Path(scratch, "data")
@@ -61,6 +71,8 @@ def watch(quick: int, full: int, models: dict[str, Path], signals: list[list[Win
             stack.callback(host.join)
             stack.callback(lifeline.stop.set)
             paths = [str(models[method]) for method in (EVERY if number < full else QUICK)]
+            if own_models:
+                paths = [str(shutil.copy(path, Path(scratch, f"{number}-{Path(path).name}"))) for path in paths]
             entries.append(f'[[assets]]\nname = "T{number}"\nconnect = "{hub.address}"\nmodels = {paths}\n')
         fleet.write_text("".join(entries))
         expected = seconds * (quick * len(QUICK) + full * len(EVERY))
@@ -84,16 +96,24 @@ def watch(quick: int, full: int, models: dict[str, Path], signals: list[list[Win
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=60)
-    seconds, bench = parser.parse_args().seconds, load_settings("bench")
+    parser.add_argument("--seconds", type=int, default=20)
+    parser.add_argument("--assets", type=int, help="Only one fleet, of this many with the quick methods.")
+    parser.add_argument("--own-models", action="store_true", help="Each asset has its own, so none judge together.")
+    options, bench = parser.parse_args(), load_settings("bench")
+    fleets = [(options.assets, 0)] if options.assets else FLEETS
+    if sys.platform == "linux":
+        import resource
+
+        # Each acquisition host holds about ten files and sockets.
+        resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     runs = labelled_runs(bench.acquisition, bench.simulator, runs=1, windows=10, seed=1)
     signals = [list(windows_of(run.chunks())) for run in runs]
 
     def rows() -> Iterator[tuple[str, ...]]:
         with tempfile.TemporaryDirectory() as folder:
-            models = bench_models(Path(folder), EVERY)
-            for quick, full in FLEETS:
-                yield watch(quick, full, models, signals, seconds)
+            models = bench_models(Path(folder), EVERY if any(full for _, full in fleets) else QUICK)
+            for quick, full in fleets:
+                yield watch(quick, full, models, signals, options.seconds, own_models=options.own_models)
 
     print_table(("Assets", "Results skipped", "Latency: median, 99th percentile", "Cores", "Memory", ""), rows())
 

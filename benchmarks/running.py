@@ -24,11 +24,13 @@ class Finished(NamedTuple):
     megabytes: float
 
 
-def humwatch(*arguments: object) -> Finished:
+def humwatch(*arguments: object, **environment: str) -> Finished:
     """Runs the command to its end."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start, peak = time.perf_counter(), 0
-        process = psutil.Popen([*COMMAND, *map(str, arguments)], stdout=output, stderr=errors)
+        process = psutil.Popen(
+            [*COMMAND, *map(str, arguments)], stdout=output, stderr=errors, env=os.environ | environment
+        )
         while process.poll() is None:
             if sampled := time.perf_counter() - start > 1:
                 with suppress(psutil.Error):

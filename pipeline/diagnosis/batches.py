@@ -3,10 +3,15 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
+import numpy as np
+
 from humwatch.daq.stream import Window
 
 # Enough to spread Python's cost over many windows, and few enough for the processor's cache.
-VALUES_PER_BATCH = 400_000
+VALUES_PER_BATCH = 250_000
+# glibc hands a batch's memory back to the system each time, which makes the work half as long again, until it has
+# seen a larger block freed. This one is never touched.
+np.empty(24 << 20, np.uint8)
 
 T = TypeVar("T")
 
