@@ -238,7 +238,10 @@ def _in_one_order(examples: Iterable[Example], selectors: tuple[str, ...]) -> It
             rows = [found[row] for row in range(len(model.channels))]
             ordered = replace(stream, channels=tuple(stream.channels[row] for row in rows))
         clipped = tuple(window.clipped[row] for row in rows) if window.clipped else ()
-        yield replace(example, window=replace(window, stream=ordered, data=window.data[rows], clipped=clipped))
+        echoes = tuple(echo._replace(row=rows.index(echo.row)) for echo in window.echoes if echo.row in rows)
+        yield replace(
+            example, window=replace(window, stream=ordered, data=window.data[rows], clipped=clipped, echoes=echoes)
+        )
     if first is not None:
         matcher.selectors()
 

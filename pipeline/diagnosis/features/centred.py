@@ -6,7 +6,7 @@ import numpy as np
 
 from humwatch.daq.stream import Samples
 from humwatch.pipeline.diagnosis.features.spectrum import Spectrum, spectrum_of
-from humwatch.pipeline.diagnosis.features.statistics import Floats, rms
+from humwatch.pipeline.diagnosis.features.statistics import Floats, mean, rms
 
 
 class Centred(NamedTuple):
@@ -24,7 +24,7 @@ def centre(samples: Samples, spectrum_at_hz: float | None = None) -> tuple[Float
     """The samples without their means, and what is worth keeping of them. Given the rate, it takes the spectrum."""
     with np.errstate(invalid="ignore"):
         data = samples.astype(np.float64, order="C")
-        means = data.mean(axis=-1)
+        means = mean(data)
         data -= means[..., None]
     if (spoiled := ~np.isfinite(means)).any():
         data[spoiled], means[spoiled] = 0, np.nan

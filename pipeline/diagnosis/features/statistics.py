@@ -1,19 +1,24 @@
 """Statistics of a signal along its last axis, as the VMD paper defines them."""
 
-from functools import reduce
-
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 TINY = 1e-150
-_LONGEST_SUM = 8192
+_LONGEST_SUM = 10_000
 
 
 def dot(x: Floats, y: Floats) -> Floats:
-    """Not by BLAS, whose rounding depends on its threads. Long rows go in parts, which NumPy would cut by the shape."""
-    parts = (slice(first, first + _LONGEST_SUM) for first in range(0, max(x.shape[-1], 1), _LONGEST_SUM))
-    return reduce(np.add, (np.einsum("...i,...i->...", x[..., part], y[..., part]) for part in parts))
+    """Long rows go in parts. BLAS would share one among its threads, and the rounding would depend on their number."""
+    total = np.vecdot(x[..., :_LONGEST_SUM], y[..., :_LONGEST_SUM])
+    for first in range(_LONGEST_SUM, x.shape[-1], _LONGEST_SUM):
+        total = total + np.vecdot(x[..., first : first + _LONGEST_SUM], y[..., first : first + _LONGEST_SUM])
+    return total
+
+
+def mean(x: Floats) -> Floats:
+    """Several times as quick as NumPy's."""
+    return dot(x, np.ones(x.shape[-1])) / x.shape[-1]
 
 
 def energy(x: Floats) -> Floats:
@@ -23,9 +28,9 @@ def energy(x: Floats) -> Floats:
 
 def kurtosis(x: Floats) -> Floats:
     """Eq. 4: population moments with no minus 3, so 1.5 for a sine. A constant gives 0."""
-    squares = x - x.mean(axis=-1, keepdims=True)
-    squares *= squares
-    return x.shape[-1] * energy(squares) / np.maximum(np.square(squares.sum(axis=-1)), TINY)
+    centred = x - mean(x)[..., None]
+    second = energy(centred)
+    return x.shape[-1] * energy(np.square(centred, out=centred)) / np.maximum(np.square(second), TINY)
 
 
 def rms(x: Floats) -> Floats:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from humwatch.pipeline.diagnosis.features.signals import Floats
 from humwatch.pipeline.diagnosis.features.spectrum import MAINS_TOLERANCE, Spectrum
+from humwatch.pipeline.diagnosis.features.statistics import mean
 
 # Noise passes 30 times its median power in one bin of a thousand million.
 LINE_OVER_FLOOR = 30.0
@@ -89,7 +90,7 @@ def has_any_line(power: Floats) -> bool:
 
 def drifts(data: Floats, rms: Floats) -> NDArray[np.bool_]:
     """For each row of `data`. It has no mean, so one half's mean is minus the other's."""
-    return 2 * np.abs(data[..., : data.shape[-1] // 2].mean(axis=-1)) > DRIFT_OVER_SIGNAL * rms
+    return 2 * np.abs(mean(data[..., : data.shape[-1] // 2])) > DRIFT_OVER_SIGNAL * rms
 
 
 def cycle_changes(data: Floats, cycle_samples: int) -> Floats:
