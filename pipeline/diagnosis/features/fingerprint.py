@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from humwatch.pipeline.diagnosis.features.signals import Floats, Signals, stacked
+from humwatch.pipeline.diagnosis.features.signals import Floats
 from humwatch.pipeline.diagnosis.features.spectrum import (
     LOBE,
     Spectrum,
@@ -92,13 +92,6 @@ class Layout:
 
 
 layout_of = lru_cache(maxsize=256)(Layout)
-
-
-def fingerprint(signals: Signals, layout: Layout, spectrum: Spectrum | None = None) -> tuple[Floats, float | None]:
-    """The features, and the mains frequency that was found."""
-    data, spectrum = (signals.data[None], spectrum[None]) if spectrum else stacked([signals])
-    features, mains_hz = fingerprints(data, spectrum, layout)
-    return features[0], None if mains_hz is None else float(mains_hz[0])
 
 
 def fingerprints(data: Floats, spectrum: Spectrum, layout: Layout) -> tuple[Floats, Floats | None]:

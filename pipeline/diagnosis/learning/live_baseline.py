@@ -219,7 +219,7 @@ class LiveBaseline:
         last = self._collector.last_time
         # Half a window of slack keeps the clock's rounding from skipping one too many.
         if last is None or abs(window.time - last) >= state.interval_seconds - recipe.window_seconds / 2:
-            features = measure(signals_for(window, rows, recipe), recipe).features
+            features = measure([signals_for(window, rows, recipe, centred=quality.centred)], recipe)[0].features
             self._collector.add(Collected(window.time, features, recipe, stream.simulated))
         return LEARNING
 

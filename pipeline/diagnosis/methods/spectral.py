@@ -8,7 +8,7 @@ import numpy as np
 from humwatch.daq.stream import Role
 from humwatch.pipeline.diagnosis.features.fingerprint import Layout, fingerprints, layout_of
 from humwatch.pipeline.diagnosis.features.signals import OPERATING, Floats, Signals, stacked
-from humwatch.pipeline.diagnosis.features.spectrum import LOBE
+from humwatch.pipeline.diagnosis.features.spectrum import LOBE, Spectrum
 from humwatch.pipeline.diagnosis.features.statistics import log
 from humwatch.pipeline.diagnosis.methods import operating_point
 from humwatch.pipeline.diagnosis.methods.classifier import NOVELTY, REFERENCE, Classifier, part_of, under
@@ -47,12 +47,14 @@ def layout_for(recipe: Recipe) -> Layout:
 
 
 def measure(batch: Sequence[Signals], recipe: Recipe) -> list[Measurement]:
-    return measurements_of(*features_of(batch, recipe))
+    return measurements_of(*features_of(batch, *stacked(batch), recipe))
 
 
-def features_of(batch: Sequence[Signals], recipe: Recipe) -> tuple[Floats, Floats | None]:
+def features_of(
+    batch: Sequence[Signals], data: Floats, spectrum: Spectrum, recipe: Recipe
+) -> tuple[Floats, Floats | None]:
     """The fingerprints, with what the recipe has of the operating point and the excitation; and the mains found."""
-    features, mains_hz = fingerprints(*stacked(batch), layout_for(recipe))
+    features, mains_hz = fingerprints(data, spectrum, layout_for(recipe))
     points = np.array([its.operating for its in batch])[:, [list(OPERATING).index(role) for role in recipe.operating]]
     parts = [features, points]
     if mains_hz is not None and has_excitation(recipe):
@@ -75,12 +77,6 @@ def _excitation(signals: Signals, mains_hz: float) -> float:
     if (spectrum := signals.supply_spectrum("current")) is None:
         return np.nan
     return float(spectrum[round(3 * mains_hz / spectrum.bin_hz) + LOBE].power.sum())
-
-
-def excitation(signals: Signals, mains_hz: float | None, recipe: Recipe) -> Floats:
-    if mains_hz is None or not has_excitation(recipe):
-        return np.empty(0)
-    return log(np.array([_excitation(signals, mains_hz)])) / 2
 
 
 def supply_roles(recipe: Recipe) -> list[Role]:

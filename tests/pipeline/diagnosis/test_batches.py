@@ -9,6 +9,8 @@ from humwatch.pipeline.diagnosis.features.statistics import dot
 from humwatch.pipeline.diagnosis.judge import judge_all
 from humwatch.pipeline.diagnosis.learning.examples import Example
 from humwatch.pipeline.diagnosis.learning.training import train
+from humwatch.pipeline.diagnosis.methods.baseline.assessment import assess
+from humwatch.pipeline.diagnosis.methods.baseline.features import Observed
 from humwatch.pipeline.diagnosis.methods.registry import method_named
 from humwatch.pipeline.diagnosis.quality.gate import inspect_all
 
@@ -39,11 +41,14 @@ def outcomes(models, windows):
     verdicts = [judge_all(model, windows, qualities) for model in models]
     found = [[quality, *its] for quality, *its in zip(qualities, *verdicts, strict=True)]
     usable = [place for place, quality in enumerate(qualities) if not quality.problems]
-    for model in (model for model in models if usable and model.method == "spectral"):
+    for model in (model for model in models if usable and model.method != "vmd-mlp"):
         features = np.array([model.features(windows[place]) for place in usable])
         prediction, strangeness = method_named(model.method).classify(model.arrays, features, model.info)
         for place, *numbers in zip(usable, features, prediction.points, strangeness, strict=True):
             found[place] += [its.tobytes() for its in numbers]
+        if model.method == "baseline":
+            for place, score in zip(usable, assess(model.arrays, Observed(features, model.info)).score, strict=True):
+                found[place].append(score.tobytes())
     return found
 
 
@@ -59,6 +64,7 @@ def case(request, sim_windows, in_service):
             windows = sim_windows(3, "power", seed=1) + sim_windows(3, "power", core_loosening=0.5)
         else:
             windows = in_service([1, 7, 4000]) + in_service([3, 4001], winding_loosening=0.6)
+            windows += in_service([5, 9], temperature=-30, winding_loosening=0.2)
     windows += [spoiled(windows[0], 0), spoiled(windows[1], -1), replace(windows[0], lost_samples=3)]
     return models, windows, [outcomes(models, [window])[0] for window in windows]
 

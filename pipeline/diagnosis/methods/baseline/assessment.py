@@ -9,10 +9,18 @@ from math import hypot
 import numpy as np
 
 from humwatch.daq.stream import Role
+from humwatch.pipeline.diagnosis.batches import places_by_key
 from humwatch.pipeline.diagnosis.features.signals import Floats
 from humwatch.pipeline.diagnosis.methods.baseline import pattern
 from humwatch.pipeline.diagnosis.methods.baseline.features import LEAST_SHARE_OF_HUM, Observed
-from humwatch.pipeline.diagnosis.methods.baseline.regression import DRIFT, Values, View, along_factors, squared
+from humwatch.pipeline.diagnosis.methods.baseline.regression import (
+    DRIFT,
+    Values,
+    View,
+    along_factors,
+    by_window,
+    squared,
+)
 from humwatch.pipeline.diagnosis.methods.baseline.terms import PER_STEP, offsets, terms_of
 from humwatch.pipeline.diagnosis.methods.interface import Arrays, Recipe
 
@@ -65,6 +73,9 @@ class Departure:
     def blind(self) -> np.ndarray:
         return self.doubt > BLIND
 
+    def __getitem__(self, rows: slice) -> "Departure":
+        return Departure(**{name: its[rows] for name, its in vars(self).items()})
+
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
@@ -83,6 +94,12 @@ class Assessment:
         """Over 1 is `changed`. Shaped (windows, sensors), with NaN for a failed sensor."""
         return np.maximum(np.maximum(self.lines.score, self.level), self.bands.max(axis=2, initial=0))
 
+    def of(self, row: int) -> "Assessment":
+        """Of one window."""
+        one = slice(row, row + 1)
+        shares = self.bands[one], self.level[one], self.uneven_current[one]
+        return Assessment(self.seen[one], self.roles, self.view, self.lines[one], *shares)
+
 
 def role_sets(recipe: Recipe) -> list[tuple[Role, ...]]:
     """Each has a view, so that judging goes on when a supply channel fails. The fullest comes first."""
@@ -97,13 +114,19 @@ def prefix_of(roles: Collection[Role]) -> str:
     return "_".join(("with", *roles))
 
 
-def assess_one(arrays: Arrays, seen: Observed) -> Assessment:
+def alike_in_supply(seen: Observed) -> list[list[int]]:
+    """The rows, in groups that can be assessed together."""
+    working = np.isfinite(list(seen.operating.values())).reshape(-1, len(seen))
+    return places_by_key(zip(*working.tolist(), seen.has_phase.tolist(), strict=True))
+
+
+def changed_without_temperature(arrays: Arrays, found: Assessment) -> dict[int, Assessment]:
     """A temperature far from those learned, true or not, must not hide what would show with no thermometer at all."""
-    found = assess(arrays, seen)
-    if found.lines.doubt[0] > DOUBTFUL and "temperature" in found.roles and not (found.score > 1).any():
-        second = assess(arrays, seen, without="temperature")
-        return second if (second.score > 1).any() else found
-    return found
+    rows = np.flatnonzero((found.lines.doubt > DOUBTFUL) & ~(found.score > 1).any(axis=1)).tolist()
+    if not rows or "temperature" not in found.roles:
+        return {}
+    second = assess(arrays, found.seen[rows], without="temperature")
+    return {row: second.of(place) for place, row in enumerate(rows) if (second.score[place] > 1).any()}
 
 
 def assess(arrays: Arrays, seen: Observed, without: Role | None = None) -> Assessment:
@@ -137,9 +160,11 @@ def _depart(arrays: Arrays, view: View, seen: Observed, roles: Collection[Role])
     moved, seasonal = offsets(arrays, seen, roles), "temperature" not in roles
     unlearned_load = moved.pop("current") if "current" in moved and not arrays["load_moved"][0] else None
     (terms, first_of_load), values = terms_of(arrays, seen, moved, view.phased), seen.values(view.phased)
-    predicted, uncertainty = view.regression.expected(terms), view.regression.uncertainty(terms)
-    by_load = (terms[..., first_of_load:] @ view.coefficients[:, first_of_load:]).transpose(1, 2, 0)
-    variance = least_variance(seen, view.mean_square, predicted, view.phased, seasonal=seasonal)
+    predicted = by_window(terms, view.coefficients).mT.copy()
+    by_load = by_window(terms[..., first_of_load:], view.coefficients[:, first_of_load:]).mT.copy()
+    # The variance of `predicted` for a line of size 1. It grows with the distance from what was learned.
+    uncertainty = np.vecdot(terms.transpose(1, 0, 2), by_window(terms, view.doubt)).real[:, None].copy()
+    variance = least_variance(seen, view.mean_square, predicted, view.phased, seasonal=seasonal).copy()
     doubt = uncertainty * np.maximum(view.mean_square, view.scatter / DRIFT**2)
     if "remounted" in arrays:
         doubt += REMOUNTED_SCATTER**2 * view.mean_square * arrays["remounted"][:, None]

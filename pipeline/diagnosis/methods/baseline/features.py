@@ -1,6 +1,6 @@
 """What a baseline measures: the spectral fingerprint and, with a voltage waveform, every line as a phasor."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from humwatch.daq.stream import Role
-from humwatch.pipeline.diagnosis.features.fingerprint import LINE_FLOOR, ODD_LINE_FLOOR, Layout, fingerprint
-from humwatch.pipeline.diagnosis.features.signals import OPERATING, Floats, Signals
-from humwatch.pipeline.diagnosis.features.spectrum import LOBE, Spectrum, line_bins, spectrum_of
+from humwatch.pipeline.diagnosis.features.fingerprint import LINE_FLOOR, ODD_LINE_FLOOR, Layout
+from humwatch.pipeline.diagnosis.features.signals import OPERATING, Floats, Signals, stacked
+from humwatch.pipeline.diagnosis.features.spectrum import LOBE, Spectrum, at_bins, line_bins, power_of
 from humwatch.pipeline.diagnosis.features.statistics import log
 from humwatch.pipeline.diagnosis.methods import spectral
 from humwatch.pipeline.diagnosis.methods.interface import Measurement, Recipe
@@ -42,66 +42,69 @@ def sharing_key(recipe: Recipe) -> Hashable:
     return ("phasors", spectral.sharing_key(recipe)) if may_have_phase(recipe) else spectral.sharing_key(recipe)
 
 
-def measure(signals: Signals, recipe: Recipe) -> Measurement:
+def measure(batch: Sequence[Signals], recipe: Recipe) -> list[Measurement]:
     """`spectral`'s features, then the phasors, their drivers and their blur. A failed channel's features are NaN."""
     layout = spectral.layout_for(recipe)
-    if failed := list(signals.failed_axes):
-        # A usable axis stands in, so that the failed one cannot mislead the search for the mains frequency.
-        usable = next(axis for axis in range(layout.axes) if axis not in failed)
-        signals = replace(
-            signals, data=signals.data[[usable if axis in failed else axis for axis in range(layout.axes)]]
-        )
-    spectrum = spectrum_of(signals.data, signals.rate_hz)
-    levels, mains_hz = fingerprint(signals, layout, spectrum)
-    levels[: layout.axes * layout.per_axis].reshape(layout.axes, -1)[failed] = np.nan
-    operating = dict(zip(OPERATING, signals.operating, strict=True))
-    parts = [levels, np.array([operating[role] for role in recipe.operating])]
-    parts.append(spectral.excitation(signals, mains_hz, recipe))
+    data, spectrum = stacked([_with_stand_ins(signals) for signals in batch])
+    features, mains_hz = spectral.features_of(batch, data, spectrum, recipe)
+    for its, signals in zip(features, batch, strict=True):
+        for axis in signals.failed_axes:
+            its[axis * layout.per_axis : (axis + 1) * layout.per_axis] = np.nan
     if mains_hz is not None and may_have_phase(recipe):
-        parts.append(_phase_features(signals, spectrum, mains_hz, layout, operating))
-    return Measurement(np.concatenate(parts), {} if mains_hz is None else {"mains_hz": round(mains_hz, 4)})
+        features = np.hstack([features, _phase_features(batch, spectrum, mains_hz, layout.orders)])
+    return spectral.measurements_of(features, mains_hz)
+
+
+def _with_stand_ins(signals: Signals) -> Signals:
+    """A usable axis stands in, so that a failed one cannot mislead the search for the mains frequency."""
+    if not (failed := signals.failed_axes):
+        return signals
+    axes = range(len(signals.data))
+    usable = next(axis for axis in axes if axis not in failed)
+    return replace(signals, data=signals.data[[usable if axis in failed else axis for axis in axes]])
 
 
 def _phase_features(
-    signals: Signals, spectrum: Spectrum, mains_hz: float, layout: Layout, operating: dict[Role, float]
+    batch: Sequence[Signals], spectrum: Spectrum, mains_hz: Floats, orders: NDArray[np.int64]
 ) -> Floats:
-    orders, roles = layout.orders, SUPPLY
-    waves: Floats = np.array([signals.supply.get(role, np.zeros(signals.data.shape[1], np.float32)) for role in roles])
     bins = line_bins(spectrum, mains_hz, orders)
-    around = np.concatenate([spectrum.values[:, bins], spectrum_of(waves, signals.rate_hz).values[:, bins]])
-    phasors, blur = _fit_tones(around, bins, orders * mains_hz / spectrum.bin_hz)
-    is_wave = [
-        abs(its[0]) ** 2 > WAVEFORM_SHARE * operating[role] ** 2 for role, its in zip(roles, phasors[-2:], strict=True)
-    ]
-    if not is_wave[0]:
-        return np.zeros((3 * layout.axes + 4) * len(orders))
+    supply = np.zeros((len(batch), len(SUPPLY), *bins.shape[1:]), np.complex128)
+    for place, signals in enumerate(batch):
+        for row, role in enumerate(SUPPLY):
+            if its := signals.supply_spectrum(role):
+                supply[place, row] = its.values[bins[place]]
+    around = np.concatenate([at_bins(spectrum.values, bins), supply], axis=1)
+    phasors, blur = _fit_tones(around, bins, np.outer(mains_hz, orders) / spectrum.bin_hz)
+    rms = np.array([its.operating for its in batch])[:, [list(OPERATING).index(role) for role in SUPPLY]]
+    is_wave = power_of(phasors[:, -2:, 0]) > WAVEFORM_SHARE * rms * rms
     # Line k turns back by k times the voltage's angle at the moment when its own channel was sampled.
-    skews = np.array([*signals.axis_skews, *(signals.supply_skews.get(role, 0.0) for role in roles)])
-    angles = np.angle(phasors[-2, 0]) + 2 * np.pi * mains_hz * (skews - skews[-2])
-    phasors *= np.exp(-1j * np.outer(angles, orders))
+    skews = np.array([[*its.axis_skews, *(its.supply_skews.get(role, 0.0) for role in SUPPLY)] for its in batch])
+    angles = np.angle(phasors[:, -2, :1]) + 2 * np.pi * mains_hz[:, None] * (skews - skews[:, -2:-1])
+    phasors *= np.exp(-1j * (angles[..., None] * orders))
     # The core feels the flux, which is the integral of the voltage.
-    phasors[-2] /= 1j * orders
-    phasors[-1] *= is_wave[1]
-    phasors[-2:] = _squared(phasors[-2:])
-    return np.concatenate([phasors.ravel().view(np.float64), blur[:-2].ravel()])
+    phasors[:, -2] /= 1j * orders
+    phasors[:, -1] *= is_wave[:, 1:]
+    phasors[:, -2:] = _squared(phasors[:, -2:])
+    parts = phasors.reshape(len(batch), -1).view(np.float64), blur[:, :-2].reshape(len(batch), -1)
+    return np.where(is_wave[:, :1], np.hstack(parts), 0.0)
 
 
 def _fit_tones(around: Phasors, bins: NDArray[np.int64], places: Floats) -> tuple[Phasors, Floats]:
     """Each line's RMS phasor at the window's middle, and the power beside it that a steady tone does not explain."""
     # A whole-bin offset would make the Hann kernel 0 / 0.
-    offsets = bins - places[:, None] + 1e-7
+    offsets = bins - places[..., None] + 1e-7
     kernel = np.sinc(offsets) / (1 - offsets * offsets) * (1 - 2 * (bins % 2))
-    kernel /= np.sqrt(np.square(kernel).sum(axis=1, keepdims=True))
-    phasors = np.einsum("ckb,kb->ck", around, kernel)
-    return phasors, np.maximum(np.square(np.abs(around)).sum(axis=2) - np.square(np.abs(phasors)), 0)
+    kernel /= np.sqrt(np.square(kernel).sum(axis=-1, keepdims=True))
+    phasors = (around * kernel[:, None]).sum(axis=-1)
+    return phasors, np.maximum(power_of(around).sum(axis=-1) - power_of(phasors), 0)
 
 
 def _squared(lines: Phasors) -> Phasors:
     """The lines of a wave's square, which is what a force follows."""
-    count = lines.shape[1]
-    padded = np.zeros((len(lines), 2 * count + 1), np.complex128)
-    padded[:, 1 : count + 1] = lines
-    return np.fft.rfft(np.square(np.fft.irfft(padded, norm="forward")), norm="forward")[:, 1 : count + 1]
+    count = lines.shape[-1]
+    padded = np.zeros((*lines.shape[:-1], 2 * count + 1), np.complex128)
+    padded[..., 1 : count + 1] = lines
+    return np.fft.rfft(np.square(np.fft.irfft(padded, norm="forward")), norm="forward")[..., 1 : count + 1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +117,7 @@ class Observed:
     def __len__(self) -> int:
         return len(self.features)
 
-    def __getitem__(self, rows: NDArray[np.bool_] | NDArray[np.int64]) -> Self:
+    def __getitem__(self, rows: NDArray[np.bool_] | NDArray[np.int64] | list[int] | slice) -> Self:
         return type(self)(self.features[rows], self.recipe)
 
     @cached_property

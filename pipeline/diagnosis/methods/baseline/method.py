@@ -1,16 +1,22 @@
 """The `baseline` method. docs/baseline.md describes it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import isnan
 
 import numpy as np
 
 from humwatch.daq.errors import InputError
+from humwatch.pipeline.diagnosis.batches import gathered
 from humwatch.pipeline.diagnosis.features.signals import Floats
 from humwatch.pipeline.diagnosis.features.statistics import log
 from humwatch.pipeline.diagnosis.methods import spectral
 from humwatch.pipeline.diagnosis.methods.baseline import changes, features, fitting, version_1
-from humwatch.pipeline.diagnosis.methods.baseline.assessment import assess, assess_one
+from humwatch.pipeline.diagnosis.methods.baseline.assessment import (
+    Assessment,
+    alike_in_supply,
+    assess,
+    changed_without_temperature,
+)
 from humwatch.pipeline.diagnosis.methods.baseline.causes import likely_cause
 from humwatch.pipeline.diagnosis.methods.baseline.features import Observed
 from humwatch.pipeline.diagnosis.methods.interface import (
@@ -19,12 +25,11 @@ from humwatch.pipeline.diagnosis.methods.interface import (
     Measurement,
     Method,
     ModelInfo,
-    OneByOne,
     Prediction,
     Recipe,
 )
 from humwatch.pipeline.diagnosis.methods.linear import evenly
-from humwatch.pipeline.diagnosis.verdict import Reason, State, Verdict
+from humwatch.pipeline.diagnosis.verdict import Details, Reason, State, Verdict
 
 
 class Baseline(Method):
@@ -60,26 +65,16 @@ class Baseline(Method):
     def verdicts(
         self, arrays: Arrays, measurements: Sequence[Measurement], info: ModelInfo, channels: list[str]
     ) -> list[Verdict]:
-        return [self.verdict(arrays, measurement, info, channels) for measurement in measurements]
+        seen = Observed(np.array([its.features for its in measurements]), info)
 
-    def verdict(self, arrays: Arrays, measurement: Measurement, info: ModelInfo, channels: list[str]) -> Verdict:
-        found = assess_one(arrays, Observed(measurement.features[None], info))
-        scores = {
-            name: float(f"{score:.4g}")
-            for name, score in zip(channels, found.score[0].tolist(), strict=True)
-            if not isnan(score)
-        }
-        details = measurement.details | {"score": max(scores.values()), "scores": scores}
-        if max(scores.values()) > 1:
-            moved, cause = changes.what_moved(arrays, found, channels), likely_cause(found, channels)
-            message = f"Changed from the baseline: {changes.listed(moved)}. {cause.sentence}"
-            cause_keys = cause.model_dump(mode="json", exclude={"trend"})
-            return Verdict(State.CHANGED, None, None, message, details | {"moved": moved, "cause": cause_keys})
-        if found.lines.blind[0]:
-            point = changes.beyond_learned(arrays, found.seen) or "a combination that it never saw"
-            message = f"At this operating point the baseline could see only a gross change: {point}."
-            return Verdict(State.CANNOT_ASSESS, None, Reason.OUTSIDE_BASELINE, message, details)
-        return Verdict(State.HEALTHY, None, None, "As in the baseline.", details)
+        def of_alike(rows: list[int]) -> Iterator[Verdict]:
+            found = assess(arrays, seen[rows])
+            second = changed_without_temperature(arrays, found)
+            for place, row in enumerate(rows):
+                its, at = (second[place], 0) if place in second else (found, place)
+                yield _verdict(arrays, its, at, measurements[row].details, channels)
+
+        return gathered(alike_in_supply(seen), of_alike)
 
     def explain(self, arrays: Arrays, measurement: Measurement, info: ModelInfo) -> Arrays:
         found = assess(arrays, Observed(measurement.features[None], info))
@@ -94,8 +89,28 @@ class Baseline(Method):
         return levels
 
 
+def _verdict(arrays: Arrays, found: Assessment, row: int, measured: Details, channels: list[str]) -> Verdict:
+    scores = {
+        name: float(f"{score:.4g}")
+        for name, score in zip(channels, found.score[row].tolist(), strict=True)
+        if not isnan(score)
+    }
+    details = measured | {"score": max(scores.values()), "scores": scores}
+    if max(scores.values()) > 1:
+        found = found.of(row)
+        moved, cause = changes.what_moved(arrays, found, channels), likely_cause(found, channels)
+        message = f"Changed from the baseline: {changes.listed(moved)}. {cause.sentence}"
+        cause_keys = cause.model_dump(mode="json", exclude={"trend"})
+        return Verdict(State.CHANGED, None, None, message, details | {"moved": moved, "cause": cause_keys})
+    if found.lines.blind[row]:
+        point = changes.beyond_learned(arrays, found.seen[[row]]) or "a combination that it never saw"
+        message = f"At this operating point the baseline could see only a gross change: {point}."
+        return Verdict(State.CANNOT_ASSESS, None, Reason.OUTSIDE_BASELINE, message, details)
+    return Verdict(State.HEALTHY, None, None, "As in the baseline.", details)
+
+
 METHOD = Baseline(
-    measure=OneByOne(features.measure),
+    measure=features.measure,
     feature_count=features.feature_count,
     reads_operating_point=True,
     sharing_key=features.sharing_key,

@@ -40,10 +40,6 @@ class Regression(NamedTuple):
         """Shaped (windows, sensors, lines)."""
         return (terms @ self.coefficients).transpose(1, 2, 0)
 
-    def uncertainty(self, terms: Values) -> Floats:
-        """The variance of `expected` for a line of size 1. It grows with the distance from what was learned."""
-        return np.vecdot(terms, terms @ self.doubt).real.T[:, None]
-
 
 class View(NamedTuple):
     """For one set of supply channels. Each array after the first two starts (sensors, lines)."""
@@ -77,6 +73,11 @@ class View(NamedTuple):
         return cls._make(
             arrays[name] if name in arrays else arrays[f"{name}_pairs"].view(np.complex128) for name in names
         )
+
+
+def by_window(terms: Values, matrices: Values) -> Values:
+    """`terms @ matrices` with the windows first, and each multiplied alone, so that it rounds alike in any batch."""
+    return (np.ascontiguousarray(terms.transpose(1, 0, 2))[:, :, None] @ matrices)[:, :, 0]
 
 
 def squared(values: Values) -> Floats:

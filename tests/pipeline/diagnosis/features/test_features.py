@@ -3,9 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from humwatch.pipeline.diagnosis.features.fingerprint import Layout, fingerprint
+from humwatch.pipeline.diagnosis.features.fingerprint import Layout, fingerprints
 from humwatch.pipeline.diagnosis.features.imfs import choose_imfs
-from humwatch.pipeline.diagnosis.features.signals import Signals
 from humwatch.pipeline.diagnosis.features.spectrum import line_orders, spectrum_of, track_mains
 from humwatch.pipeline.diagnosis.features.statistics import crest_factor, energy, kurtosis
 
@@ -14,12 +13,16 @@ NOISE = np.random.default_rng(0).normal(0, 1e-3, 6000)
 LAYOUT = Layout(1, 6000, 1.0, 60, 64)
 
 
+def fingerprint(data, layout):
+    return fingerprints(data[None], spectrum_of(data[None], layout.rate_hz), layout)[0][0]
+
+
 def tone(hz, rms=1.0, phase=0.0):
     return rms * np.sqrt(2) * np.sin(2 * np.pi * hz * SECONDS + phase)
 
 
 def parts_of(signal):
-    return LAYOUT.split(fingerprint(Signals(signal[None], 6000, 60, np.empty(0)), LAYOUT)[0])
+    return LAYOUT.split(fingerprint(signal[None], LAYOUT))
 
 
 def test_statistics_of_a_sine():
@@ -58,7 +61,7 @@ def test_odd_lines_raise_the_odd_even_ratio():
 def test_any_window_gives_the_promised_number_of_finite_features(rate, samples, mains, axes):
     layout = Layout(axes, rate, samples / rate, mains, 64)
     data = np.random.default_rng(samples).normal(size=(axes, samples))
-    features, _ = fingerprint(Signals(data, rate, mains, np.empty(0)), layout)
+    features = fingerprint(data, layout)
     assert features.shape == (layout.size,) and np.isfinite(features).all()
 
 
