@@ -1,6 +1,6 @@
 """A baseline through a measured year of load and oil temperature: `python -m benchmarks.in_service`.
 
-The vibration is simulated. Units 100 to 123 and 1,000 to 1,039 served in development, and later ones did not.
+The vibration is simulated. Units 100 to 123 and 1,000 to 1,059 served in development, and later ones did not.
 """
 
 import argparse
@@ -212,7 +212,7 @@ def cause_rows(tally: Tally) -> Iterator[list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--units", type=int, default=20)
-    parser.add_argument("--first-unit", type=int, default=1040)
+    parser.add_argument("--first-unit", type=int, default=1060)
     options = parser.parse_args()
     if not ETT.is_file():
         sys.exit(f"The measured load and oil temperature are not at {ETT}.")

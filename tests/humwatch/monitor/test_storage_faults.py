@@ -109,8 +109,9 @@ def test_a_deleted_folder_is_made_again_with_its_baseline_owner_and_alarms(run):
     monitor.folder.rename(monitor.folder.with_name("deleted"))
     shutil.rmtree(monitor.folder.with_name("deleted"), ignore_errors=True)
     alarm_when(monitor, "recording", "deleted or replaced")
-    monitor.until(lambda: monitor.data.owner.exists() and (monitor.data.endpoints / "processes.json").exists())
-    assert monitor.data.owner.read_bytes() == owner and (monitor.folder / "SIMULATED.txt").exists()
+    kept = monitor.data.owner, monitor.data.endpoints / "processes.json", monitor.folder / "SIMULATED.txt"
+    monitor.until(lambda: all(path.exists() for path in kept))
+    assert monitor.data.owner.read_bytes() == owner
     ((bundle, incident),) = monitor.until(lambda: [it for it in incidents_in(monitor.data) if it[1].complete])
     assert incident.trouble and not incident.signal_seconds and not incident.sha256
     monitor.until(lambda: (monitor.data.recordings / "pins.json").exists())

@@ -13,7 +13,7 @@ import numpy as np
 
 from humwatch.pipeline.diagnosis.cause import CHECKS, NAMES, Cause, LikelyCause
 from humwatch.pipeline.diagnosis.features.signals import Floats
-from humwatch.pipeline.diagnosis.methods.baseline.assessment import FAN_HZ, GAIN, Assessment
+from humwatch.pipeline.diagnosis.methods.baseline.assessment import FAN_HZ, GAIN, Assessment, score_of
 from humwatch.pipeline.diagnosis.methods.baseline.regression import Values, squared
 
 LINES = 20
@@ -32,8 +32,8 @@ CORE_ELSEWHERE, WINDING_FORCE = 0.15, 0.3
 BIAS_AT_F, BIAS_AT_EVEN = 0.3, 0.4
 # Remounting changes each line's size by about this much, and shifts the modes.
 MOUNT_GAIN, MOUNT_MODES = 0.28, (0.1, 0.1)
-# Logarithms of odds: for a core that also rattles, and against every sensor being remounted at once.
-RATTLE_ODDS, REMOUNTING_ODDS = 30.0, -1.0
+# Logarithms of odds: for a core that also rattles, and against remounting, since a fault must not be blamed on that.
+RATTLE_ODDS, REMOUNTING_ODDS = 30.0, -2.0
 # A ground loop puts this share of the change at 1, 3 and 5 times the mains frequency.
 GROUND_HUM_SHARE = 0.9
 # Lines are not independent witnesses, least of all without phases, so their evidence is divided by this.
@@ -109,7 +109,9 @@ class _Change:
         if 2 * np.count_nonzero(found.lines.beyond_load[0, working] > 1) > len(working):
             evidence = f"The current has risen, and with it even lines that load leaves alone, {self._where}."
             yield _Explanation(Cause.SHORTED_TURNS, evidence, self.size)
-        if found.lines.score[0, working].max() <= 1 < self._bands.max():
+        # An amplitude holds the noise beside it, so a loud fan upsets the pattern of the weak lines.
+        hum = found.lines.score[0, working] if found.view.phased else score_of(np.sqrt(self._squares / self._healthy))
+        if hum.max() <= 1 < self._bands.max():
             between = np.square(found.seen.bands[0, working])
             if self._low_band[between.sum(axis=0).argmax()]:
                 evidence = (

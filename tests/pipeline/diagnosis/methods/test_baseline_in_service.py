@@ -97,6 +97,11 @@ def test_with_no_supply_a_line_is_judged_by_the_others_and_not_by_its_own_range(
     assert states(model, [hum(1, at_300_hz=0.55) for _ in range(10)]) == {"changed"}
 
 
+def test_a_worn_fan_is_named_by_one_sensor_alone(in_service, verdict_of):
+    model, worn = learned(in_service(WEEKS[::2], (), axes=1)), in_service(LATER, (), axes=1, fans=True, fan_wear=0.5)
+    assert {verdict_of(model, window).details["cause"]["name"] for window in worn} == {"cooling"}
+
+
 def test_a_current_far_beyond_any_learned_hides_no_shorted_turns(in_service, states):
     light = [window for hour in WEEKS[::2] for window in in_service([hour], axes=1, load=0.15 + hour % 24 / 80)]
     model = learned(light)
