@@ -10,10 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from humwatch.daq.errors import InputError
-from humwatch.daq.files.cells import days_meant, encoding_of
 from humwatch.daq.files.clock import NO_ZONE, apply_time, timeline_of
-from humwatch.daq.files.options import ReadOptions
+from humwatch.daq.files.decoding import encoding_of
+from humwatch.daq.files.limits import check_size
+from humwatch.daq.files.options import NO_TIME, ReadOptions
+from humwatch.daq.files.tables.cells import days_meant
 from humwatch.daq.files.tracks import Contents, Track, from_arrays, rate_from_interval
+from humwatch.daq.files.units import seconds_per
 
 # lvm_read holds about ten times the file's size in memory.
 MAX_BYTES = 300_000_000
@@ -21,10 +24,9 @@ MAX_BYTES = 300_000_000
 SMALLEST_FIXED_POINT = 1e-4
 
 
-def read(path: Path, resources: ExitStack, options: ReadOptions) -> Contents:
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB, the limit for LVM. Save it as TDMS, or split it.")
-    text = path.read_text(encoding_of(path), errors="replace").lstrip("\ufeff").rstrip() + "\n"
+def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Contents]:
+    check_size(path, MAX_BYTES, "LVM", "Save it as TDMS, or split it")
+    text = path.read_text(encoding_of(path, options.encoding), errors="replace").lstrip("\ufeff").rstrip() + "\n"
     if not text.startswith("LabVIEW Measurement"):
         raise InputError(f"{path} does not begin as an LVM file does. If it is a plain table, rename it to .txt.")
     if "Decimal_Separator" not in text[:2000] and re.search(r"^Delta_X\t\d+,\d", text, re.MULTILINE):
@@ -58,9 +60,11 @@ def read(path: Path, resources: ExitStack, options: ReadOptions) -> Contents:
     ]
     contents = Contents("LVM", tracks, from_arrays(arrays), notes=[NO_ZONE] if start_time else [])
     rates = {track.rate_hz for track in tracks if track.samples}
-    if len(rates) == 1 and (rate := rates.pop()) and len(arrays[0]) > 1 and (offset or len(segments) > 1):
-        apply_time(contents, timeline_of(path, "X_Value", _times(segments, offset, rate)), "X_Value", 1.0, None)
-    return contents
+    has_times = len(arrays[0]) > 1 and (offset or len(segments) > 1) and options.time_column != NO_TIME
+    if len(rates) == 1 and (rate := rates.pop()) and has_times:
+        times = _times(segments, offset, rate, contents.notes)
+        apply_time(contents, timeline_of(path, "X_Value", times), "X_Value", seconds_per(options.time_unit or "s"))
+    return [contents]
 
 
 def _entry(segment: dict[str, Any], key: str, position: int) -> Any:
@@ -85,12 +89,18 @@ def _clock(segment: dict[str, Any]) -> float:
     return midnight + int(time[1]) * 3600 + int(time[2]) * 60 + float(time[3]) if time and midnight > 0 else 0.0
 
 
-def _times(segments: list[dict[str, Any]], has_time_column: int, rate: float) -> NDArray:
+def _times(segments: list[dict[str, Any]], has_time_column: int, rate: float, notes: list[str]) -> NDArray:
     """Each row's time. Where a segment's own times start again, its clock places it."""
     pieces: list[NDArray] = []
     for segment in segments:
         even = (_entry(segment, "X0", 0) or 0.0) + np.arange(len(segment["data"])) / rate
         times = segment["data"][:, 0] if has_time_column else even
+        # Under one header for many blocks, each block may count from the same start.
+        if len(restarts := np.flatnonzero(np.diff(times) < 0) + 1) and (times[restarts] == times[0]).all():
+            lengths = np.zeros(len(times))
+            lengths[restarts] = (times[restarts - 1] - times[0]) * (1 + 1 / (np.diff(restarts, prepend=0) - 1))
+            times = times + lengths.cumsum()
+            notes.append("X_Value starts again with each block, so any pauses between the blocks cannot be seen.")
         if pieces and times[0] <= pieces[-1][-1]:
             by_clock = pieces[0][0] + _clock(segment) - _clock(segments[0])
             times = times - times[0] + max(by_clock, pieces[-1][-1] + 1 / rate)

@@ -1,6 +1,5 @@
 """What a user can tell a file reader."""
 
-import codecs
 import math
 import os
 from collections.abc import Sequence
@@ -10,7 +9,7 @@ from typing import Self, TypedDict, Unpack
 
 from humwatch.daq.errors import InputError
 
-# As `time_column`: the table has none, and every column of numbers is a signal.
+# As `time_column`: no column is guessed to be the time, and those titled so are not used.
 NO_TIME = "none"
 
 
@@ -50,6 +49,8 @@ class ReadOptions:
     sheet: str | None = None
     # The variable, TDMS group or JSON key that holds the samples.
     variable: str | None = None
+    # The caller is going to hold the whole signal, so a reader may keep all that it has parsed.
+    in_memory: bool = False
     # A lower rate to read the file at.
     resample_hz: float | None = None
 
@@ -63,7 +64,7 @@ class ReadOptions:
         if self.header_row is not None and self.header_row < 0:
             raise InputError(f"--header-row is {self.header_row}. Rows count from 1, and 0 means that there is none.")
         try:
-            codecs.lookup(self.encoding or "utf-8")
+            "1".encode(self.encoding or "utf-8")
         except LookupError:
             raise InputError(f"--encoding is {self.encoding!r}. Name one such as utf-8, cp1252 or gbk.") from None
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from humwatch.daq.recording.pieces import Span
-from humwatch.daq.stream import Chunk, Stream
+from humwatch.daq.stream import Chunk, Samples, Stream
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class Run:
     cut_short: bool = False
     recorded_source: str | None = None
     jitter_seconds: float | None = None
+    # Samples `first` to `end` of one span in a single array, for a format that can spare the copy of each chunk.
+    read_span: Callable[[int, int], Samples] | None = None
 
     @property
     def first_sample(self) -> int:

@@ -54,6 +54,19 @@ class Selection:
                 last, self.exported = chunk, self.exported + chunk.data.shape[1]
                 yield missing, chunk
 
+    def as_array(self) -> NDArray[np.float32]:
+        """Fills one array in place, so that a file without gaps needs its size in memory just once."""
+        (run, spans), *others = self._ranges
+        if run.read_span and len(spans) == 1 and not others:
+            return run.read_span(*spans[0])
+        data, done = np.empty((len(self.stream.channels), self.samples), np.float32), 0
+        for piece in self.on_even_grid():
+            if (short := done + piece.shape[1] - data.shape[1]) > 0:
+                data = np.pad(data, ((0, 0), (0, max(short, done // 4))))
+            data[:, done : done + piece.shape[1]] = piece
+            done += piece.shape[1]
+        return np.ascontiguousarray(data[:, :done])
+
     def on_even_grid(self) -> Iterator[NDArray[np.float32]]:
         """The samples, with NaN for those that are missing."""
         channels, filled = len(self.stream.channels), 0

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
@@ -49,22 +49,23 @@ def read(
     sensitivity: float | None = None,
     **layout: Unpack[LayoutKeywords],
 ) -> Signal:
-    """Reads a TDMS, LVM, UFF, WAV, MATLAB, NumPy or CSV file, or a recording folder. Acceleration comes out in g.
+    """Reads a signal file of any format, or a recording folder. Acceleration comes out in g.
 
     `rate` is in Hz, for a file that states none. `channels` are names or globs. `start` and `end` are seconds from
-    the file's first sample. `sensitivity`, in mV/g, turns channels in volts into g.
+    the file's first sample. `sensitivity`, in mV/g, turns channels in volts into g. `header_row`, `time_column`,
+    `time_unit`, `units`, `encoding`, `sheet` and `variable` say how the file is laid out, in place of any guess.
     """
     if not start < end:
         raise InputError(f"start is {start} and end is {end}, but start must come first.")
     options = ReadOptions.given(rate=rate, channels=channels, sensitivity=sensitivity, **layout)
-    with closing(FileSource(path, options)) as source:
+    with closing(FileSource(path, replace(options, in_memory=not (start or end < math.inf)))) as source:
         runs = source.runs
         origin = runs[0].stream.time_of(runs[0].first_sample)
         selection = Selection(source.path, runs, origin + start if start > 0 else -math.inf, origin + end)
         stream = selection.stream
         if selection.samples * len(stream.channels) > MAX_VALUES:
             raise InputError(f"{path} holds over {MAX_VALUES:,} values. Read it in parts, with start and end.")
-        data = _gathered(selection)
+        data = selection.as_array()
     return Signal(
         data,
         stream.rate_hz,
@@ -75,14 +76,3 @@ def read(
         selection.simulated,
         tuple(note for run in runs for note in run.notes),
     )
-
-
-def _gathered(selection: Selection) -> Samples:
-    """Fills one array in place, so that a file without gaps needs its size in memory just once."""
-    data, done = np.empty((len(selection.stream.channels), selection.samples), np.float32), 0
-    for piece in selection.on_even_grid():
-        if (short := done + piece.shape[1] - data.shape[1]) > 0:
-            data = np.pad(data, ((0, 0), (0, max(short, done // 4))))
-        data[:, done : done + piece.shape[1]] = piece
-        done += piece.shape[1]
-    return np.ascontiguousarray(data[:, :done])

@@ -1,4 +1,4 @@
-"""Turns the tracks of another program's file into one run: which channels, at what rate, in what units."""
+"""Turns the tracks of another program's file into runs: which channels, at what rate, in what units."""
 
 import hashlib
 import logging
@@ -7,19 +7,21 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from fnmatch import fnmatchcase
+from itertools import accumulate, cycle
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from humwatch.daq.errors import InputError
-from humwatch.daq.files.options import ReadOptions
+from humwatch.daq.files.options import NO_TIME, ReadOptions
 from humwatch.daq.files.run import Run
 from humwatch.daq.files.units import standard_unit
 from humwatch.daq.recording.pieces import Span
 from humwatch.daq.selectors import select
-from humwatch.daq.stream import MAX_CHANNELS, Channel, Chunk, SourceKind, Stream
+from humwatch.daq.stream import MAX_CHANNELS, Channel, Chunk, Samples, SourceKind, Stream
 from humwatch.daq.windowing import MIN_WINDOW_SAMPLES
 
 VALUES_PER_READ = 1 << 20
@@ -27,6 +29,7 @@ VALUES_PER_READ = 1 << 20
 RATE_REFINEMENT = 0.01
 MAX_START_DIFFERENCE_SECONDS = 0.01
 MAX_RATE_HZ = 1e13
+AXIS = "a time or an index"
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +44,14 @@ class Track:
     volts_per_g: float | None = None
     # The first column of a matrix, where a time often stands unnamed.
     leads_matrix: bool = False
-    # A time or an index, which is no signal.
-    is_axis: bool = False
+    # What it is instead of a signal. A note says so, and --channels can still name it.
+    left_out: str = ""
+    # It is titled as the time and used as that, which needs no note.
+    is_the_time: bool = False
+
+
+# Writes the numbered tracks' values, from a start on, into the rows of an array. A track that ends leaves the rest.
+Fill = Callable[[list[int], int, NDArray], None]
 
 
 @dataclass
@@ -51,8 +60,7 @@ class Contents:
 
     format: str
     tracks: list[Track]
-    # Values `start` to `stop` of the numbered tracks; fewer for a track that ends sooner.
-    read: Callable[[list[int], int, int], Sequence[NDArray] | NDArray]
+    fill: Fill
     # Where the values lie on the sample counter, if the file's clock shows holes.
     spans: list[Span] | None = None
     notes: list[str] = field(default_factory=list)
@@ -62,12 +70,20 @@ class Contents:
     uneven: bool = False
     # Why there is no rate, if there is more to say than that none is stated.
     no_rate: str = "states no sample rate"
+    remedy: str = "Give the rate with --rate HZ"
+    # The file holds all channels' first samples, then their second: an array in that order is quicker to fill.
+    interleaved: bool = False
     # The magnitude at which the file's number format saturates.
     full_scale: float | None = None
 
 
-def from_arrays(arrays: Sequence[NDArray]) -> Callable[[list[int], int, int], list[NDArray]]:
-    return lambda rows, start, stop: [arrays[row][start:stop] for row in rows]
+def from_arrays(arrays: Sequence[NDArray]) -> Fill:
+    def fill(rows: list[int], start: int, out: NDArray) -> None:
+        for row, target in zip(rows, out, strict=True):
+            values = arrays[row][start : start + len(target)]
+            target[: len(values)] = values
+
+    return fill
 
 
 def rate_from_interval(seconds: float, rounding: float = 0.0) -> float | None:
@@ -85,16 +101,25 @@ def rate_from_interval(seconds: float, rounding: float = 0.0) -> float | None:
 def check_rate(path: Path, stated_hz: float, options: ReadOptions) -> None:
     if options.rate_hz and abs(options.rate_hz / stated_hz - 1) > RATE_REFINEMENT:
         raise InputError(
-            f"{path} is sampled at {stated_hz:g} S/s, but --rate says {options.rate_hz:g}. Leave --rate out."
+            f"{path} is sampled at {stated_hz:g} S/s, but --rate says {options.rate_hz:g}. Leave --rate out, or give "
+            f"--time-column {NO_TIME} if a column of times is wrong."
         )
 
 
-def foreign_run(path: Path, contents: Contents, options: ReadOptions, kind: SourceKind) -> Run:
-    notes = list(contents.notes)
+def foreign_runs(path: Path, found: list[Contents], options: ReadOptions, kind: SourceKind) -> list[Run]:
+    """The first run has the notes of all."""
+    identity = int(_fingerprint(path), 16)
+    runs = [_run(path, each, options, kind, f"{(identity + n) % 16**12:012x}") for n, each in enumerate(found)]
+    notes = list(dict.fromkeys(note for run in runs for note in run.notes))
+    return [replace(run, notes=notes if run is runs[0] else []) for run in runs]
+
+
+def _run(path: Path, contents: Contents, options: ReadOptions, kind: SourceKind, run_id: str) -> Run:
     every = _named_apart(contents.tracks)
-    rows = _choose(path, every, options, notes)
-    tracks = [every[row] for row in rows]
-    rate = _common_rate(path, tracks, options, contents.no_rate)
+    rows = chosen_rows(path, every, options)
+    notes = contents.notes + ([] if options.channels else _left_out(every, rows))
+    tracks = _with_units(path, [every[row] for row in rows], options.units)
+    rate = _common_rate(path, tracks, options, f"{contents.no_rate}. {contents.remedy}")
     if contents.uneven:
         log.warning("%s is not evenly sampled. Its times are ignored, so any holes in it go unseen.", path)
     samples = _common_length(path, tracks, rate, notes)
@@ -113,20 +138,28 @@ def foreign_run(path: Path, contents: Contents, options: ReadOptions, kind: Sour
         start_time=tracks[0].start_time,
         window_seconds=options.window_seconds or 1.0,
         mains_hz=options.mains_hz,
-        run_id=_fingerprint(path),
+        run_id=run_id,
     )
     values_before = [0, *accumulate(end - first for first, end in spans)]
     step = VALUES_PER_READ // len(rows)
 
-    def fetch(first_sample: int, start: int, count: int) -> Chunk:
-        data = np.empty((len(rows), count), np.float32)
-        with np.errstate(over="ignore", invalid="ignore"):
-            for row, values, factor in zip(data, contents.read(rows, start, start + count), factors, strict=True):
-                row[: len(values)] = values if factor == 1 else np.multiply(values, factor, dtype=np.float64)
-                row[len(values) :] = np.nan
-        limit = contents.full_scale
-        reaches_limit = limit is not None and max(data.max(), -data.min()) >= limit
-        return Chunk(stream, first_sample, data, np.abs(data) >= limit if limit and reaches_limit else None)
+    scale, is_scaled = np.array(factors)[:, None], any(factor != 1 for factor in factors)
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def read_span(first: int, end: int, *, as_stored: bool = True) -> Samples:
+        index = bisect_right(spans, first, key=lambda span: span[1])
+        start = values_before[index] + first - spans[index][0]
+        order: Literal["C", "F"] = "F" if as_stored and contents.interleaved else "C"
+        data = np.empty((len(rows), end - first), np.float32, order)
+        for done in range(0, end - first, step if is_scaled else end - first):
+            # Scaling comes before the values are rounded to 32 bits.
+            values: NDArray = np.empty((len(rows), min(step, end - first - done))) if is_scaled else data
+            contents.fill(rows, start + done, values)
+            for track, row in zip(tracks, values, strict=True):
+                row[max(0, track.samples - start - done) :] = np.nan
+            if is_scaled:
+                np.multiply(values, scale, out=data[:, done : done + step])
+        return data
 
     def read(first: int, end: int) -> Iterator[Chunk]:
         for index in range(bisect_right(spans, first, key=lambda span: span[1]), len(spans)):
@@ -135,10 +168,19 @@ def foreign_run(path: Path, contents: Contents, options: ReadOptions, kind: Sour
                 return
             stop = min(end, span_end)
             for sample in range(max(first, span_first), stop, step):
-                yield fetch(sample, values_before[index] + sample - span_first, min(step, stop - sample))
+                data = read_span(sample, min(sample + step, stop), as_stored=False)
+                yield Chunk(stream, sample, data, _clipped(data, contents.full_scale, scale))
 
     units = [(track.unit, factor) for track, factor in zip(tracks, factors, strict=True)]
-    return Run(stream, spans, read, contents.format, units, notes, contents.cut_short, None, contents.jitter_seconds)
+    run = Run(stream, spans, read, contents.format, units, notes, contents.cut_short)
+    return replace(run, jitter_seconds=contents.jitter_seconds, read_span=read_span)
+
+
+def _clipped(data: Samples, full_scale: float | None, scale: NDArray) -> NDArray[np.bool_] | None:
+    if full_scale is None:
+        return None
+    limits = (full_scale * scale).astype(np.float32)
+    return np.abs(data) >= limits if max(data.max(), -data.min()) >= limits.min() else None
 
 
 def _named_apart(tracks: list[Track]) -> list[Track]:
@@ -154,8 +196,12 @@ def _named_apart(tracks: list[Track]) -> list[Track]:
     return named
 
 
-def _choose(path: Path, tracks: list[Track], options: ReadOptions, notes: list[str]) -> list[int]:
-    rows = [row for row, track in enumerate(tracks) if track.samples and not track.is_axis]
+def chosen_rows(path: Path, tracks: list[Track], options: ReadOptions) -> list[int]:
+    tracks = _named_apart(tracks)
+    rows = [row for row, track in enumerate(tracks) if track.samples and not track.left_out]
+    # A track that is left out must be asked for by its name, or by a glob that matches nothing else.
+    for found in [set(matching(tracks, selector)) for selector in options.channels]:
+        rows = sorted({*rows, *(row for row in found if tracks[row].samples)}) if found.isdisjoint(rows) else rows
     if not rows:
         raise InputError(f"{path} holds no time history: it has no channel with samples in it.")
     if options.channels:
@@ -163,29 +209,48 @@ def _choose(path: Path, tracks: list[Track], options: ReadOptions, notes: list[s
             rows = [rows[found] for found in select([tracks[row].name for row in rows], options.channels)]
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-    else:
+    elif max(tracks[row].samples for row in rows) >= MIN_WINDOW_SAMPLES:
         # Short lists with no rate beside a real signal are its parameters.
-        if max(tracks[row].samples for row in rows) >= MIN_WINDOW_SAMPLES:
-            rows = [row for row in rows if tracks[row].rate_hz or tracks[row].samples >= MIN_WINDOW_SAMPLES]
-        if left_out := [track.name for row, track in enumerate(tracks) if row not in rows and not track.is_axis]:
-            notes.append(f"Left out, as empty or too short to be a signal: {_listed(left_out)}.")
+        rows = [row for row in rows if tracks[row].rate_hz or tracks[row].samples >= MIN_WINDOW_SAMPLES]
     if len(rows) > MAX_CHANNELS:
         raise InputError(
-            f"{path} has {len(rows)} channels ({_listed([tracks[row].name for row in rows])}) and the limit is "
+            f"{path} has {len(rows)} channels ({listed([tracks[row].name for row in rows])}) and the limit is "
             f"{MAX_CHANNELS}. Choose some with --channels."
         )
     return rows
+
+
+def matching(tracks: list[Track], selector: str) -> list[int]:
+    names = enumerate(track.name.casefold() for track in tracks)
+    return [row for row, name in names if name == selector.casefold() or fnmatchcase(name, selector.casefold())]
+
+
+def _left_out(tracks: list[Track], rows: list[int]) -> list[str]:
+    names: dict[str, list[str]] = {}
+    for row, track in enumerate(tracks):
+        if row not in rows and not track.is_the_time:
+            names.setdefault(track.left_out or "empty or too short to be a signal", []).append(track.name)
+    return [f"Left out, as {reason}: {listed(found)}." for reason, found in names.items()]
+
+
+def _with_units(path: Path, tracks: list[Track], units: tuple[str, ...]) -> list[Track]:
+    if len(units) not in (0, 1, len(tracks)):
+        raise InputError(
+            f"--units gives {len(units)} units, and {path} has {len(tracks)} channels "
+            f"({listed([track.name for track in tracks])}). Give one for all, or one for each."
+        )
+    return [replace(track, unit=unit) for track, unit in zip(tracks, cycle(units))] or tracks
 
 
 def _common_rate(path: Path, tracks: list[Track], options: ReadOptions, no_rate: str) -> float:
     rates = [track.rate_hz for track in tracks if track.rate_hz]
     if rates and (max(rates) / min(rates) > 1 + 1e-6 or (len(rates) < len(tracks) and not options.rate_hz)):
         found = [f"{t.name} at {f'{t.rate_hz:g} S/s' if t.rate_hz else 'no stated rate'}" for t in tracks]
-        raise InputError(f"{path} has mixed rates: {_listed(found)}. Choose channels of one rate with --channels.")
+        raise InputError(f"{path} has mixed rates: {listed(found)}. Choose channels of one rate with --channels.")
     if rates:
         check_rate(path, rates[0], options)
     elif not options.rate_hz:
-        raise InputError(f"{path} {no_rate}. Give the rate with --rate HZ.")
+        raise InputError(f"{path} {no_rate}.")
     return float(options.rate_hz or rates[0])
 
 
@@ -194,12 +259,12 @@ def _common_length(path: Path, tracks: list[Track], rate: float, notes: list[str
     if starts and max(starts) - min(starts) > max(MAX_START_DIFFERENCE_SECONDS, 1 / rate):
         found = [f"{track.name} at {track.start_time - min(starts):g} s" for track in tracks if track.start_time]
         raise InputError(
-            f"{path} has channels that start at different times: {_listed(found)}. Choose channels that were "
+            f"{path} has channels that start at different times: {listed(found)}. Choose channels that were "
             "recorded together with --channels."
         )
     longest, shortest = max(track.samples for track in tracks), min(track.samples for track in tracks)
     if shortest < longest:
-        lengths = _listed([f"{track.name} has {track.samples}" for track in tracks])
+        lengths = listed([f"{track.name} has {track.samples}" for track in tracks])
         if shortest < 0.9 * longest and not all(track.rate_hz for track in tracks):
             raise InputError(f"{path} has channels of different lengths: {lengths}. Choose some with --channels.")
         notes.append(f"The channels differ in length ({lengths}). What the shorter ones lack reads as missing.")
@@ -233,5 +298,5 @@ def _fingerprint(path: Path) -> str:
     return digest.hexdigest()
 
 
-def _listed(items: list[str], most: int = 8) -> str:
+def listed(items: list[str], most: int = 8) -> str:
     return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")

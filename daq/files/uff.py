@@ -17,7 +17,7 @@ UNKNOWN, TIME_RESPONSE, TIME_AXIS = 0, 1, 17
 FUNCTIONS = {2: "an auto spectrum", 3: "a cross spectrum", 4: "a frequency response", 9: "a power spectral density"}
 
 
-def read(path: Path, resources: ExitStack, options: ReadOptions) -> Contents:
+def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Contents]:
     file = pyuff.UFF(str(path))
     kinds = [int(kind) for kind in file.get_set_types()]
     functions = [file.read_sets(number) for number, kind in enumerate(kinds) if kind == 58]
@@ -35,7 +35,7 @@ def read(path: Path, resources: ExitStack, options: ReadOptions) -> Contents:
         contents.notes.append(f"{len(functions) - len(histories)} functions that are not time histories are left out.")
     if not all(track.rate_hz for track in contents.tracks):
         contents.no_rate = "is not evenly sampled"
-    return contents
+    return [contents]
 
 
 def _is_time_history(function: dict[str, Any]) -> bool:

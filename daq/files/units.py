@@ -32,12 +32,14 @@ _SECONDS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
     **dict.fromkeys(("ms", "msec", "millis", "millisecond", "milliseconds"), 1e-3),
     **dict.fromkeys(("us", "usec", "micros", "microsecond", "microseconds"), 1e-6),
-    **dict.fromkeys(("ns", "nanos", "nanosecond", "nanoseconds"), 1e-9),
+    **dict.fromkeys(("ns", "nsec", "nsecs", "nanosec", "nanos", "nanosecond", "nanoseconds"), 1e-9),
     **dict.fromkeys(("min", "minutes"), 60.0),
     **dict.fromkeys(("h", "hours"), 3600.0),
+    **dict.fromkeys(("day", "days"), 86_400.0),
 }
 _BRACKETED = re.compile(r"(.*?)[(\[]([^()\[\]]*)[)\]]")
-_SUFFIXED = re.compile(r"(.+?)(?:_|\s+in\s+|\s*/\s*|\s+)(m_s2|\S+/\S+|[^\s_/]+)")
+_SUFFIXED = re.compile(r"(.+?)(?:[_.]|\s+in\s+|\s*/\s*|\s+)(m_s2|\S+/\S+|[^\s_/]+)")
+_DIVIDED = re.compile(r"(?:/|\sin)\s*[AVh]$")
 _SENSITIVITY = re.compile(r"(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)[\s,;\"]*(m?V)\s*/\s*\(?([^\s,;\")]+)", re.IGNORECASE)
 
 
@@ -66,7 +68,8 @@ def split_unit(title: str) -> tuple[str, str]:
     if (found := _BRACKETED.fullmatch(title)) and not found[2].isdigit():
         return found[1].strip() or title, found[2].strip()
     # "phase_a" and "sensor V" are more likely a phase and a vertical axis than amperes and volts.
-    if (found := _SUFFIXED.fullmatch(title)) and is_known_unit(found[2]) and _plain(found[2]) not in ("a", "v", "h"):
+    found = _SUFFIXED.fullmatch(title)
+    if found and is_known_unit(found[2]) and (_plain(found[2]) not in ("a", "v", "h") or _DIVIDED.search(title)):
         return title, found[2]
     return title, ""
 

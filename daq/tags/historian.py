@@ -9,12 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from humwatch.daq.errors import InputError
-from humwatch.daq.files.cells import encoding_of
-from humwatch.daq.files.clock import PREFIXES
-from humwatch.daq.files.layout import Column, find_layout
-from humwatch.daq.files.table import Table
-from humwatch.daq.files.text import head_lines
-from humwatch.daq.files.timing import UNIX_TIMES, could_name_axis
+from humwatch.daq.files.axes import PREFIXES, could_name_axis
+from humwatch.daq.files.decoding import encoding_of
+from humwatch.daq.files.limits import check_size
+from humwatch.daq.files.tables.grid import Column
+from humwatch.daq.files.tables.layout import find_layout
+from humwatch.daq.files.tables.table import Table
+from humwatch.daq.files.tables.text import TextGrid
+from humwatch.daq.files.timing import UNIX_TIMES
+from humwatch.daq.files.tracks import listed
 from humwatch.daq.files.units import seconds_per, standard_unit
 from humwatch.daq.tags.numbers import STATES
 from humwatch.daq.tags.tag import MAX_TAGS, Reading, Tag, TagRole
@@ -65,23 +68,23 @@ class Historian:
 
 
 def read_historian(path: Path) -> Historian:
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is over {MAX_BYTES / 1e6:g} MB. Export fewer tags, or a shorter span.")
-    file = io.StringIO(_as_numbers(path.read_text(encoding_of(path), "replace")))
-    layout = find_layout(path, list(map(_filled, head_lines(path, file))))
+    check_size(path, MAX_BYTES, "a historian's CSV", "Export fewer tags, or a shorter span")
+    grid = TextGrid(path, io.BytesIO(_as_numbers(path.read_text(encoding_of(path), "replace")).encode()))
+    grid.head = list(map(_filled, grid.head))
+    layout = find_layout(path, grid)
     clock = next((column for column in layout.columns if column.is_clock), None) or _numeric_clock(path, layout.columns)
     columns = [column for column in layout.columns if column is not clock and not column.is_clock]
-    table = Table(path, file, layout, [clock, *columns])
+    table = Table(path, grid, layout, [clock, *columns])
     blocks = list(table.scan())
-    cells, lines = np.hstack([block.values for block in blocks]), np.hstack([block.lines for block in blocks])
+    cells, lines = np.hstack([np.array(block.values) for block in blocks]), np.hstack([block.lines for block in blocks])
     if (untimed := ~np.isfinite(cells[0])).any():
         raise InputError(f"{path}, line {lines[untimed][0]}: the row has no time. Give it one, or remove it.")
     times, has_clock = _seconds(path, clock, cells[0], table)
     order = np.argsort(times, kind="stable")
     trends = _trends(path, columns, times[order], cells[1:, order])
     notes = [f"{path.name} names no time zone, and is taken as UTC."] * (clock.is_clock and not table.has_zone)
-    if layout.text_columns:
-        notes.append(f"Left out of {path.name}, as text: {', '.join(layout.text_columns[:8])}.")
+    if texts := [title for title, _ in layout.texts.values() if title]:
+        notes.append(f"Left out of {path.name}, as text: {listed(texts)}.")
     return Historian(trends, has_clock, notes)
 
 
@@ -93,9 +96,9 @@ def _as_numbers(text: str) -> str:
     return "\n".join(_WORD.sub(number, line) if re.search(r"\d:\d|^\W*\d", line) else line for line in text.split("\n"))
 
 
-def _filled(line: str) -> str:
+def _filled(row: list[str]) -> list[str]:
     """Where each row logs only what changed, no column would pass for one of numbers."""
-    return re.sub(r"([,;\t])(?=\1|$)", r"\1inf", line) if re.match(r"\W*\d.*\d:\d", line) else line
+    return [cell or "inf" for cell in row] if re.match(r"\W*\d.*\d:\d", " ".join(row)) else row
 
 
 def _numeric_clock(path: Path, columns: list[Column]) -> Column:

@@ -27,10 +27,13 @@ def info(
 ) -> None:
     """Say what a file or recording holds."""
     import json
+    import logging
     from dataclasses import asdict
 
     from humwatch.daq.files.source import describe
 
+    # The notes are printed below.
+    logging.getLogger("humwatch.daq.files.formats").setLevel(logging.WARNING)
     found = describe(path, options)
     print(json.dumps(asdict(found)) if as_json else "\n".join(map(printable, _lines(found))))
 

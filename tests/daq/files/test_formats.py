@@ -1,4 +1,5 @@
 import struct
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from nptdms import ChannelObject, TdmsFile, TdmsWriter
 
 import humwatch
 from humwatch.daq.errors import InputError
-from humwatch.daq.files import tdms_slices
+from humwatch.daq.files import tracks
 from humwatch.daq.files.options import ReadOptions
 from humwatch.daq.files.source import FileSource, describe, read_windows
 from humwatch.daq.source import Seekable, chunks_of
@@ -73,8 +74,7 @@ def test_large_tdms_chunks_are_sliced_as_nptdms_reads_them(tmp_path, monkeypatch
         content[28 + offset :] = np.rec.fromarrays([values for _, values, _ in channels]).tobytes()
     struct.pack_into("<IIQ", content, 4, contents | 32 * interleaved, version, offset + (length - offset) * chunks)
     content += content[28 + offset :] * (chunks - 1)
-    (path := tmp_path / "b.tdms").write_bytes((content * 2)[: 2 * len(content) - cut])
-    monkeypatch.setattr(tdms_slices, "LARGE_CHUNK_BYTES", 100)
+    (path := tmp_path / "b.tdms").write_bytes((content * 4)[: 4 * len(content) - cut])
     with monkeypatch.context() as patch:
         # Were we to fall back on npTDMS's own slicing, the test would compare it with itself.
         patch.delattr("nptdms.TdmsChannel.__getitem__")
@@ -102,6 +102,14 @@ def test_wav_marks_full_scale_as_clipped_and_reports_a_cut(tmp_path):
         ({"v": np.column_stack([TIMES, *DATA])}, ("v_2", "v_3", "v_4")),
         ({"run": {"t": TIMES, "acc": dict(zip("xyz", DATA, strict=True))}}, ("run.acc.x", "run.acc.y", "run.acc.z")),
         ({"s": {"data": DATA.T, "dt": 0.001, "channels": np.array(["x", "y", "z"], object)}}, ("x", "y", "z")),
+        (
+            {f"{k}_{name}": v for name, row in zip("xyz", DATA, strict=True) for k, v in (("time", TIMES), ("a", row))},
+            ("a_x", "a_y", "a_z"),
+        ),
+        (
+            {"S": {"x": {"increment": 0.001}, "y": {"v": DATA}, "info": {"name": np.array(["a", "b", "c"], object)}}},
+            ("a", "b", "c"),
+        ),
     ],
 )
 def test_matlab_signals_are_found_with_their_rate(tmp_path, variables, names):
@@ -135,6 +143,96 @@ def test_lvm_segments_are_joined_and_a_pause_is_a_gap(tmp_path):
     signal = humwatch.read(tmp_path / "a.lvm")
     assert (signal.rate_hz, signal.gaps, np.nansum(signal.data)) == (100, ((2, 0.5),), 150)
     assert [path.name for path in tmp_path.iterdir()] == ["a.lvm"]
+
+
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "FLOAT"])
+@pytest.mark.parametrize("declared", [0, 1200])
+def test_a_wav_is_read_past_a_header_that_was_never_finished(tmp_path, subtype, declared):
+    soundfile.write(path := tmp_path / "a.wav", DATA.T / 9, 1000, subtype)
+    content, expected = bytearray(path.read_bytes()), humwatch.read(path).data
+    for following in (b"LIST" + struct.pack("<I", 200) + bytes(range(200)), b"TAG" + b"x" * 125, bytes(512)):
+        path.write_bytes(content + following)
+        assert humwatch.read(path).data.shape == DATA.shape
+    start = content.index(b"data") + 8
+    struct.pack_into("<I", content, 4, start - 8 + declared * 3)
+    struct.pack_into("<I", content, start - 4, declared * 3)
+    (path := tmp_path / "a.rec").write_bytes(content)
+    np.testing.assert_array_equal(humwatch.read(path).data, expected)
+    assert "never finished" in describe(path).notes[0]
+
+
+@pytest.mark.parametrize("name", ["a.mp3", "a.ogg"])
+def test_a_lossy_file_says_so_and_reads_alike_whole_and_in_pieces(tmp_path, monkeypatch, name):
+    soundfile.write(path := tmp_path / name, np.tile(DATA[:2], 16).T / 9, 16_000)
+    whole = soundfile.read(path, dtype="float32")[0].T
+    assert "is lossy" in humwatch.read(path).notes[0]
+    np.testing.assert_allclose(humwatch.read(path).data, whole, atol=1e-6)
+    np.testing.assert_allclose(humwatch.read(path, start=1.7).data, whole[:, 27_200:], atol=1e-6)
+    monkeypatch.setattr(tracks, "VALUES_PER_READ", 6000)
+    np.testing.assert_allclose(np.hstack([window.data for window in read_windows(path)]), whole[:, :32_000], atol=1e-6)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 4 // 5])
+    assert describe(path).cut_short
+    assert np.isfinite(humwatch.read(path).data).all()
+
+
+def test_an_mp3_that_states_no_length_is_read_to_its_end(tmp_path):
+    soundfile.write(path := tmp_path / "a.mp3", np.r_[np.tile(DATA[0], 4) / 9, np.zeros(70_000)], 16_000)
+    content = path.read_bytes()
+    path.write_bytes(content[content.index(content[:2], 100) :])
+    assert 80_000 <= humwatch.read(path).data.shape[1] < 83_000
+
+
+def test_tdms_previews_are_left_out_and_a_group_can_be_chosen(tmp_path):
+    with TdmsWriter(path := tmp_path / "a.tdms") as writer:
+        for group, every in (("small", 50), ("all", 1)):
+            writer.write_segment([ChannelObject(group, "x", DATA[0, ::every].copy(), {"wf_increment": every / 1000})])
+    signal = humwatch.read(path)
+    assert (signal.channels, signal.notes) == (("all/x",), ("Left out, as a preview at a lower rate: small/x.",))
+    assert humwatch.read(path, channels="small/x").rate_hz == humwatch.read(path, variable="small").rate_hz == 20
+
+
+@given(lengths=st.lists(st.sampled_from([0, 3, 3, 3, 7]), min_size=1, max_size=12), start=st.integers(0, 8))
+def test_tdms_segments_that_repeat_are_read_as_nptdms_reads_them(tmp_path_factory, lengths, start):
+    cuts = np.cumsum([0, 9, *lengths])
+    segments = [[("x", DATA[0, a:b]), ("y", DATA[1, a:b].astype(float))] for a, b in pairwise(cuts)]
+    path = write_tdms(tmp_path_factory.getbasetemp() / "segments.tdms", *segments)
+    np.testing.assert_array_equal(humwatch.read(path, rate=1, start=start).data, DATA[:2, start : cuts[-1]])
+
+
+def test_a_matlab_variable_can_be_chosen_and_an_object_is_no_signal(tmp_path):
+    handle = np.array([0xDD000000, 2, 1, 1, 1, 1], np.uint32)
+    scipy.io.savemat(
+        path := tmp_path / "a.mat", {"a": DATA[0], "b": DATA[1, :99], "T": TIMES + 20, "t": TIMES, "tt": handle}
+    )
+    signal = humwatch.read(path, variable="a")
+    assert (signal.rate_hz, signal.channels) == (1000, ("a",))
+    assert signal.notes == ("Left out, as MATLAB objects, which only MATLAB can open: tt.",)
+    assert humwatch.read(path, channels=["a", "T"]).channels == ("a", "T")
+    scipy.io.savemat(path, {"run": {"tt": handle}, "gains": [1.0, 2.0]})
+    with pytest.raises(InputError, match=r"run\.tt is a MATLAB object"):
+        humwatch.read(path, rate=1000)
+
+
+def test_a_matlab_unit_with_a_factor_beside_it_is_left_open(tmp_path):
+    quantity = {"label": "g", "unit_transformation": {"factor": 0.102}}
+    x_values = {"increment": 0.001, "quantity": {"label": "s"}}
+    scipy.io.savemat(
+        path := tmp_path / "a.mat", {"S": {"x_values": x_values, "y": {"v": DATA[0], "quantity": quantity}}}
+    )
+    assert (humwatch.read(path).units, humwatch.read(path, units="m/s2").units) == (("",), ("g",))
+    scipy.io.savemat(path, {"S": {"x_values": x_values | {"quantity": {"label": "Hz"}}, "v": DATA[0]}})
+    with pytest.raises(InputError, match="over frequency"):
+        humwatch.read(path)
+
+
+@pytest.mark.parametrize(("times", "rate"), [(np.tile(TIMES[:500], 5), 1000), (TIMES * 4, 250)])
+def test_lvm_times_that_restart_or_contradict_the_header_are_noted(tmp_path, times, rate):
+    text = "LabVIEW Measurement\t\nDecimal_Separator\t.\n***End_of_Header***\t\n\t\nChannels\t1\t\nDelta_X\t0.001\t\n"
+    text += "***End_of_Header***\t\t\nX_Value\tx\tComment\n" + "".join(f"{time:f}\t0.5\n" for time in times)
+    (tmp_path / "a.lvm").write_text(text)
+    signal = humwatch.read(tmp_path / "a.lvm")
+    assert (signal.rate_hz, signal.data.shape, signal.gaps) == (rate, (1, 2500), ())
+    assert "X_Value" in signal.notes[0]
 
 
 @pytest.fixture(scope="module")
@@ -182,7 +280,13 @@ PUBLIC = {
     "tdms/nitdms/channeldata_2groups.tdms": "--rate",
     "tdms/nitdms/cooling_tower_pump.tdms": (5000, 10_000, "MIH", "g", None),
     "tdms/nitdms/example.tdms": (200_000, 4000, "NI_9775/ai0", "Volts", None),
-    "tdms/nptdms/Digital_Input.tdms": "mixed rates.*--channels",
+    "tdms/nptdms/Digital_Input.tdms": (
+        2000,
+        20_000,
+        "07/09/2012 06:58:23 PM - Digital Input - All Data/Dev1_port3_line7 - line 0",
+        "",
+        0,
+    ),
     "uff58/pyuff/MPSTD_Set001_2024_10_08_10_27_07.uff": (3200, 222_400, "1+Z", "m/s2", None),
     "uff58/pyuff/Sample_UFF58b_bin.uff": (65_536, 79_292, "Mic 01", "Pa", None),
     "uff58/pyuff/dataset_milestone_in_header.uff": "declares 2,508,876 points and holds 42",

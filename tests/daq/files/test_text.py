@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 
 import humwatch
 from humwatch.daq.errors import InputError
-from humwatch.daq.files import table
 from humwatch.daq.files.options import ReadOptions
 from humwatch.daq.files.source import describe, read_windows
+from humwatch.daq.files.tables import table
+from humwatch.daq.files.tables import text as text_tables
 
 ROWS = 300
 X, Y = np.random.default_rng(0).normal(size=(2, ROWS)).round(4)
@@ -181,7 +182,7 @@ def test_a_contradicting_rate_is_refused(saved):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_hole_is_a_gap_also_in_a_file_too_large_to_keep(saved, monkeypatch, encoding):
-    monkeypatch.setattr(table, "BLOCK_CHARACTERS", 3000)
+    monkeypatch.setattr(text_tables, "BLOCK_BYTES", 3000)
     monkeypatch.setattr(table, "MAX_KEPT_BYTES", 0)
     values = np.tile(X, 4)
     text = "time,x\r\n" + "".join(f"{i / 1000},{values[i]}\r\n" for i in range(1200) if not 450 <= i < 600)

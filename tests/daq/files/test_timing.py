@@ -68,3 +68,19 @@ def test_whole_seconds_are_too_coarse_for_a_short_file():
 @pytest.mark.parametrize(("printed", "rate"), [(0.000977, 1024), (0.000167, 6000), (0.0003, 3333.33333333), (0, None)])
 def test_a_rounded_interval_gives_the_rate_it_stands_for(printed, rate):
     assert rate_from_interval(printed, 5e-7) == rate
+
+
+@pytest.mark.parametrize("block", [10**9, 100_000])
+@pytest.mark.parametrize(("rate", "seconds", "digits"), [(50_000, 12, 6), (9800, 12, 6), (1024, 120, 5), (5000, 40, 5)])
+def test_times_with_few_significant_digits_show_only_true_holes(rate, seconds, digits, block):
+    exact = np.arange(1, rate * seconds) / rate
+    last_digit = 10 ** (np.floor(np.log10(exact)) + 1 - digits)
+    times = (exact / last_digit).round() * last_digit
+    assert (measured(times, block).rate(1.0), measured(times, block).spans()) == (rate, [(0, len(times))])
+    (_, end), (first, _) = measured(np.delete(times, slice(-900, -400)), block).spans()
+    assert (end, first - end) == (len(times) - 900, pytest.approx(500, abs=12))
+
+
+def test_times_in_32_bits_make_no_holes():
+    times = np.float32(126 + np.arange(400_000) / 100_000)
+    assert measured(times).spans() == [(0, 400_000)]

@@ -1,38 +1,34 @@
-"""Tells what one cell of a text table is, and turns columns of cells into numbers and times."""
+"""Tells what one cell of a table is, and what it stands for."""
 
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
-from pathlib import Path
 from typing import Literal
-
-import charset_normalizer
 
 from humwatch.daq.files.units import is_known_unit
 
 Kind = Literal["number", "clock", "empty", "text"]
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+VALUES: tuple[Kind, ...] = ("number", "clock")
 SPREADSHEET_ERROR = r"^#(?:N/A|[A-Z/0]+[!?])"
 MISSING = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "---", "\u2013", "\u2014")
+# What instruments write for a sample beyond their range.
+OVER_RANGE = (
+    r"(?i)^(?:\+{3,}|-{4,}|[*<>]{3,}|[-+]? ?(?:(?:over|under)[ _-]?(?:range|flow|load)?|o\.?l|ov[fl]|burn ?out))$"
+)
 # Marks that may group digits, but are never a decimal mark.
 SPACERS = " '\u2019\u00a0\u202f"
 TIME_OF_DAY = r"(\d{1,2}):(\d\d)(?::(\d\d))?(?:[.,:](\d+))?\s*([AaPp][Mm])?\s*(?:Z|UTC|GMT)?(?:([-+]\d\d):?(\d\d)?)?"
 _NUMBER = re.compile(
-    rf"[-+\u2212]?(?:(?:\d{{1,3}}(?:[{SPACERS}.,]\d{{3}})+|\d+)(?:[.,]\d*)?|[.,]\d+)(?:e[-+\u2212]?\d+)?|[-+]?inf(?:inity)?",
+    rf"(?:[-+\u2212] *)?(?:(?:\d{{1,3}}(?:[{SPACERS}.,]\d{{3}})+|\d+)(?:[.,]\d*)?|[.,]\d+)"
+    r"(?:e[-+\u2212]?\d+)?|[-+]?inf(?:inity)?",
     re.IGNORECASE | re.ASCII,
 )
+_OVER_RANGE = re.compile(OVER_RANGE)
 _CLOCK = re.compile(rf"(?:(.*?)[T\s,_]+)?{TIME_OF_DAY}")
 _DATE_ORDERS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%Y%m%d")
 _DATE_WORDS = ("%d %b %Y", "%b %d %Y", "%d %B %Y", "%B %d %Y", "%d %b %y", "%Y %b %d", "%a %b %d %Y", "%A %B %d %Y")
-
-
-def encoding_of(path: Path) -> str:
-    with path.open("rb") as file:
-        head = file.read(16_384) + file.readline(4096)
-    fitting = charset_normalizer.from_bytes(head[: len(head) // 2 * 2], cp_isolation=ENCODINGS, threshold=1)
-    return min((match.encoding for match in fitting), key=ENCODINGS.index, default=ENCODINGS[0])
 
 
 def is_comment(line: str) -> bool:
@@ -49,10 +45,18 @@ def kind_of(cell: str) -> Kind:
         return "text"
     if _NUMBER.fullmatch(cell):
         return "number"
-    if cell.casefold() in MISSING:
+    if cell.casefold() in MISSING or _OVER_RANGE.match(cell):
         return "empty"
     found = _CLOCK.fullmatch(cell) if ":" in cell else None
     return "clock" if found and (not found[1] or days_meant(found[1])) else "text"
+
+
+def cell_at(row: list[str], position: int) -> str:
+    return row[position] if position < len(row) else ""
+
+
+def kinds_at(row: list[str], positions: list[int]) -> list[Kind]:
+    return [kind_of(cell_at(row, position)) for position in positions]
 
 
 def grouped(mark: str) -> str:
@@ -72,9 +76,20 @@ def to_number(cell: str, mark: str) -> float:
     if re.match(grouped(mark), cell):
         cell = re.sub(rf"[^-\d{mark}]", "", cell)
     try:
-        return float(cell.replace("\u2212", "-").replace(mark, "."))
+        return float(cell.replace("\u2212", "-").replace(" ", "").replace(mark, "."))
     except ValueError:
         return float("nan")
+
+
+def clock_of(cell: str) -> tuple[str, float, bool] | None:
+    """A clock's date as written, its seconds since midnight UTC, and whether it names a zone."""
+    if not (found := _CLOCK.fullmatch(cell)):
+        return None
+    date, hours, minutes, seconds, fraction, half, zone_hours, zone_minutes = found.groups("")
+    hour = int(hours) % 12 + 12 * (half.lower() == "pm") if half else int(hours)
+    zone = int(zone_hours or 0) * 60 + int(zone_hours[:1] + (zone_minutes or "0"))
+    total = (hour * 60 + int(minutes) - zone) * 60 + float(f"{seconds or 0}.{fraction or 0}")
+    return date, total, bool(zone_hours or re.search("Z$|UTC|GMT", cell))
 
 
 def decimal_marks(cells: list[str]) -> set[str]:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from humwatch.daq.files.cells import to_number
+from humwatch.daq.files.tables.cells import kind_of, to_number
 from humwatch.daq.files.tracks import MAX_RATE_HZ, rate_from_interval
 from humwatch.daq.files.units import seconds_per, volts_per_g
 
@@ -13,44 +13,68 @@ _RATE = re.compile(
     r"(?:\b(?:sampl(?:e|ing)|scan|data)[ _]?(?:rate|freq(?:uency)?)|\bfs|\babtastrate|^\W*rate)" + _VALUE, re.IGNORECASE
 )
 _INTERVAL = re.compile(
-    r"\b(?:sampl(?:e|ing)[ _]?(?:interval|period)|x?[ _]?increment|delta[ _]?[tx]|dt)" + _VALUE, re.IGNORECASE
+    r"\b(?:sampl(?:e|ing)[ _]?(?:interval|period)|x?[ _]?increment|delta[ _]?[tx]|dt|h ?resolution|time[ _]?step)"
+    + _VALUE,
+    re.IGNORECASE,
 )
 _RATE_UNIT = re.compile(r"([kKMG]?)(?i:hz|s/s|sa/s|sps|samples(?:/s(?:ec)?)?)|")
 _MULTIPLES = {None: 1.0, "": 1.0, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
-_UNITS_KEY = re.compile(r"\W*(?:vertical |y[ _]?)?units?\W*", re.IGNORECASE)
+_UNITS_KEY = re.compile(r"(?i)\W*(?:vertical|v|y|y.axis|eng[a-z.]*|channel|signal)?[ _]?units?(?:[ _]?label)?\W*")
+_TIME_UNIT_KEY = re.compile(r"(?i)\W*(?:horizontal|h|x|x.axis|time)[ _]?units?\W*")
+_NAMES_KEY = re.compile(r"(?i)\W*(?:(?:trace|channel|ch|signal|sensor)[ _]?(?:name|title|label)?|name|source)s?\W*")
 
 
 @dataclass(frozen=True)
 class Preamble:
     rate_hz: float | None
     time_unit: str
-    # The name of the one channel of an oscilloscope that gives its columns no titles.
-    source: str
+    # Each row that may name the channels.
+    names: list[list[str]]
     # One for all channels, or one for each.
     units: list[str]
+    # From a table of settings with a row for each channel.
+    units_by_name: dict[str, str]
     volts_per_g: list[float]
+
+    def names_for(self, channels: int) -> list[str]:
+        return next((names for names in reversed(self.names) if len(set(names)) == len(names) == channels), [])
 
 
 def read_preamble(rows: list[list[str]]) -> Preamble:
-    lines = [" ".join(row) for row in rows]
-    rates = [rate for line in lines for rate in _rates(line)]
-    units, time_unit, source = [], "", ""
+    rates = [rate for row in rows for rate in _rates(" ".join(row))]
+    names, units, time_unit = [], [], ""
     for row, below in zip(rows, [*rows[1:], []], strict=False):
-        # Rigol names the increment in the row of titles and gives it in the row of units.
+        # An increment may be named in the row of titles and given in the row of units.
         if "Increment" in row[2:] and len(below) > (position := row.index("Increment")):
             rates += filter(None, [rate_from_interval(_number(below[position]))])
-        key, *values = [cell.strip() for cell in [*re.split("[:=]", row[0], maxsplit=1), *row[1:]] if cell.strip()] or [
-            ""
-        ]
+        key, values = _setting(row)
         if _UNITS_KEY.fullmatch(key):
             units = values
-        elif key.casefold() == "horizontal units" and values:
+        elif _TIME_UNIT_KEY.fullmatch(key) and values:
             time_unit = values[0]
-        elif key == "Source" and values:
-            source = values[0]
+        elif _NAMES_KEY.fullmatch(key) and all(kind_of(value) == "text" for value in values):
+            names.append(values)
     agreed = rates and max(rates) / min(rates) < 1.001
     sensitivities = [found for row in rows for found in _sensitivities(row)]
-    return Preamble(rates[0] if agreed else None, time_unit, source, units, sensitivities)
+    return Preamble(rates[0] if agreed else None, time_unit, names, units, _units_by_name(rows), sensitivities)
+
+
+def _setting(row: list[str]) -> tuple[str, list[str]]:
+    cells = [cell.strip() for cell in [*re.split("[:=]", row[0], maxsplit=1), *row[1:]] if cell.strip()]
+    return (cells[0], cells[1:]) if cells else ("", [])
+
+
+def _units_by_name(rows: list[list[str]]) -> dict[str, str]:
+    units: dict[str, str] = {}
+    position = 0
+    for row in rows:
+        if heading := next((at for at, cell in enumerate(row) if at and _UNITS_KEY.fullmatch(cell)), 0):
+            position = heading
+        elif len(row) <= position:
+            position = 0
+        elif position and kind_of(unit := row[position].strip("()[]")) == "text":
+            units |= dict.fromkeys(filter(None, row[: min(2, position)]), unit)
+    return units
 
 
 def _number(text: str) -> float:

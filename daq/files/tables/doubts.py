@@ -1,0 +1,79 @@
+"""Refuses a table whose rows are not one sample each, however well it parses."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from humwatch.daq.errors import InputError
+from humwatch.daq.files.axes import looks_like_axis
+from humwatch.daq.files.options import NO_TIME
+from humwatch.daq.files.tables.grid import Column, Layout
+from humwatch.daq.files.tracks import listed
+from humwatch.daq.files.units import seconds_per
+
+MOST_IN_TURN = 16
+_SOURCE = re.compile(
+    r"(?i)(?:sensor|channel|chan|ch|device|node|axis|source|tag|variable)[ _]?(?:id|name|type|no\.?|#)?|id"
+)
+
+
+def check_is_over_time(path: Path, first: Column) -> None:
+    is_frequency = first.name.casefold().startswith("freq") or first.unit.casefold() in ("hz", "khz")
+    if is_frequency and not seconds_per(first.unit) and looks_like_axis("", "", first.head, first=True):
+        raise InputError(
+            f"{path} holds no time history: its first column is a frequency. If it is the time, give --time-column 1."
+        )
+
+
+def check_one_source(path: Path, layout: Layout, signals: list[Column]) -> None:
+    """A column that says which sensor each row is of shows that the rows take turns."""
+    labels = {position: (title, np.array(cells)) for position, (title, cells) in layout.texts.items()}
+    counts = {c.position: (c.name, c.head) for c in signals if len(signals) > 1 and not c.unit}
+    for position, (title, cells) in (labels | counts).items():
+        if not 1 < len(names := np.unique(cells)) <= min(MOST_IN_TURN, len(cells) // 4):
+            continue
+        in_turn = (cells[len(names) :] == cells[: -len(names)]).mean() > 0.9 and (cells[1:] != cells[:-1]).mean() > 0.9
+        is_named = bool(_SOURCE.fullmatch(title))
+        if position in labels:
+            names_rows = is_named or in_turn or (not title and (cells[1:] != cells[:-1]).mean() > 0.3 and all(names))
+        else:
+            counts_up = (np.diff(names) == 1).all() and names[0] in (0, 1) and (not title or is_named)
+            names_rows = (in_turn and is_named) or (counts_up and (in_turn or title.casefold().endswith("id")))
+        if names_rows:
+            found = listed([f"{name:g}" if position in counts else name.strip(":") for name in names.tolist()])
+            raise InputError(
+                f"{path} holds several sensors in turn: column {position + 1} ({found}) says which each row is of. "
+                "Save each sensor in columns of its own, or in a file of its own."
+            )
+
+
+def check_one_row_a_time(path: Path, times: NDArray, signals: list[Column], *, rate_is_known: bool) -> None:
+    """A time may stand for some rows because it is rounded. Its steps are then a power of ten."""
+    ticks = np.flatnonzero(np.diff(times) > 0) + 1
+    if len(ticks) < 8 or len(repeats := np.unique(np.diff(ticks))) > 1 or not 2 <= repeats[0] <= 4:
+        return
+    ranges = [column.head[ticks[:-1] + 1] - column.head[ticks[:-1]] for column in signals]
+    is_envelope = repeats[0] == 2 and any(each.any() and (each.min() >= 0 or each.max() <= 0) for each in ranges)
+    power = np.log10(np.median(np.diff(times[ticks])))
+    if is_envelope or not (rate_is_known or abs(power - round(power)) < 1e-3):
+        how = "twice, as with a minimum and a maximum" if repeats[0] == 2 else f"{repeats[0]} times"
+        raise InputError(
+            f"{path}: each time appears {how}, so the rows may not be successive samples. Save one row for each time. "
+            f"If they are successive, give --time-column {NO_TIME} and --rate HZ."
+        )
+
+
+def check_one_rate(path: Path, time: Column, others: list[Column]) -> None:
+    """Each channel may have a time column of its own."""
+    for other in others:
+        is_alike = (
+            re.sub(r"\d", "", other.title) == re.sub(r"\d", "", time.title) and other is not time and bool(time.name)
+        )
+        spans = [np.nanmax(column.head) - np.nanmin(column.head) for column in (time, other)] if is_alike else []
+        if spans and abs(spans[0] - spans[1]) > 0.02 * spans[0]:
+            raise InputError(
+                f"{path} has mixed rates, going by columns {time.position + 1} and {other.position + 1}. Choose one "
+                "with --time-column N, and its channels with --channels."
+            )

@@ -1,0 +1,79 @@
+"""What a format must give for its table to be read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import polars as pl
+from numpy.typing import NDArray
+
+# The layout is judged from about this many rows of numbers, which must come within so many rows of any kind.
+HEAD_ROWS = 600
+MAX_HEAD_ROWS = 5_000
+MAX_FOOTER_ROWS = 20
+MAX_COLUMNS = 1024
+
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Column:
+    position: int
+    # As written, and then parted into a name and a unit.
+    title: str
+    name: str
+    unit: str
+    is_clock: bool
+    decimal_mark: str
+    # Its first numbers, from which a time or an index is recognised. A clock's count seconds from midnight.
+    head: NDArray
+    # A signal needs only 32 bits, and a time needs 64.
+    is_single: bool = False
+
+    @property
+    def dtype(self) -> type[pl.DataType]:
+        return pl.Float32 if self.is_single else pl.Float64
+
+    @property
+    def label(self) -> str:
+        return self.name or f"column {self.position + 1}"
+
+
+@dataclass(frozen=True)
+class Layout:
+    # Rows before the first row of data.
+    skip: int
+    width: int
+    columns: list[Column]
+    # The positions that most rows fill.
+    core: list[int]
+    date_position: int | None
+    # The title, if any, and the first cells of each column of text.
+    texts: dict[int, tuple[str, list[str]]]
+    # The header block.
+    preamble: list[Row]
+    notes: list[str]
+
+
+class Cells(NamedTuple):
+    """Some rows. Each column is named by its position, and holds numbers, dates or text that is yet to be parsed."""
+
+    frame: pl.DataFrame
+    # What `Grid.blocks` takes to give these rows again.
+    place: int
+
+
+class Grid(Protocol):
+    # The first rows as text. One that is empty has no cells.
+    head: list[Row]
+    # What parts the cells of a text file, or else "".
+    separator: str
+    # The titles, where the format keeps them apart from the rows.
+    titles: Row | None
+    # What a message calls a row.
+    row_word: str
+    # The rows after the table, once `blocks` has reached them.
+    footer: list[Row]
+
+    def blocks(self, layout: Layout, columns: list[Column], place: int | None = None) -> Iterator[Cells]:
+        """The rows of data, empty ones included, with at least these columns."""

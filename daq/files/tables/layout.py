@@ -1,0 +1,157 @@
+"""Finds the table in a grid's first rows: where it starts, and its columns."""
+
+import re
+from itertools import takewhile
+from pathlib import Path
+
+import numpy as np
+
+from humwatch.daq.errors import InputError
+from humwatch.daq.files.tables.cells import (
+    MISSING,
+    VALUES,
+    cell_at,
+    clock_of,
+    days_meant,
+    decimal_marks,
+    has_unit,
+    is_comment,
+    kind_of,
+    kinds_at,
+    to_number,
+)
+from humwatch.daq.files.tables.grid import MAX_COLUMNS, Column, Grid, Layout, Row
+from humwatch.daq.files.tables.titles import Titles, find_titles, given_titles
+from humwatch.daq.files.units import split_unit
+
+
+def find_layout(path: Path, grid: Grid, header_row: int | None = None) -> Layout:
+    header_row = header_row if grid.titles is None else 0
+    rows = {number: row for number, row in enumerate(grid.head) if any(row)}
+    if header_row and header_row - 1 not in rows:
+        raise InputError(f"--header-row is {header_row}, but {path} has nothing in that {grid.row_word}.")
+    plain = [number for number, row in rows.items() if not is_comment(row[0]) and number >= (header_row or 0)]
+    body = [rows[number] for number in sample_of(plain)]
+    width = max(map(len, body), default=0)
+    if width > MAX_COLUMNS:
+        raise InputError(f"{path} has {width} columns and the limit is {MAX_COLUMNS}. Save one row for each sample.")
+    kinds = [[kind_of(cell_at(row, position)) for row in body] for position in range(width)]
+    core = [position for position, found in enumerate(kinds) if sum(map(found.count, VALUES)) * 2 > len(body)]
+    clocks = [position for position in core if kinds[position].count("clock") * 2 > len(body)]
+    has_keys = core[:1] == [1] and set(kinds[0]) == {"empty"}
+    start = _first_data_row(rows, plain, core, clocks, has_keys=has_keys, guess=header_row is None)
+    if start is None or len(clocks) == len(core):
+        raise InputError(f"{path} holds no time history: it has no table with a column of numbers.")
+    if grid.titles is not None and not grid.separator:
+        start = 0
+
+    above = {n: row for n, row in rows.items() if n < start and "".join(row).strip("-=_ ")}
+    data = [rows[number] for number in plain if number >= start]
+    if grid.titles is not None:
+        titles = Titles(grid.titles)
+    elif header_row is not None:
+        titles = given_titles([row for n, row in above.items() if n >= header_row - 1 >= 0], data, core)
+    else:
+        # A remark may stand between the titles and the first row.
+        remarks = list(takewhile(lambda row: is_comment(row[0]) and len(row) <= core[-1], reversed(above.values())))
+        titles = find_titles(path, list(above.values())[: len(above) - len(remarks)], data, core)
+    width = max(width, len(titles.names), *map(len, data[:30]))
+    # Some oscilloscopes put their settings in columns beside the first rows.
+    beside = [cells for row in data[:30] if any(cells := row[: core[0]]) and not titles.names]
+    beside = [] if all(any(row[: core[0]]) for row in data) else beside
+    columns, texts, date_position = [], {}, None
+    cells_at = [[cell_at(row, position) for row in data] for position in range(width)]
+    proven = {position: decimal_marks(cells_at[position]) for position in core if position not in clocks}
+    for position, cells in list(enumerate(cells_at))[core[0] if beside else 0 :]:
+        title = cell_at(titles.names, position)
+        found = [kind_of(cell) for cell in cells[:30] + cells[30 :: max(1, len(cells) // 30)] if position not in core]
+        # A column that is partly numbers is a signal with bad cells, which are reported.
+        if found.count("text") > 4 * found.count("number") and not all(map(has_unit, cells[:3])):
+            if days_meant(cells[0]):
+                date_position = position
+            else:
+                texts[position] = title, cells
+        elif position in core or title or "number" in found:
+            name, unit = split_unit(title)
+            if (stated := cell_at(titles.units, position).strip("()[]")).casefold() not in MISSING:
+                unit = stated
+            others = set().union(*proven.values())
+            mark = _decimal_mark(path, name, cells, proven.get(position, set()), others, grid.separator)
+            if position in clocks:
+                head = [clock[1] if (clock := clock_of(cell)) else np.nan for cell in cells]
+            else:
+                head = [to_number(cell, mark) for cell in cells]
+            columns.append(Column(position, title, name, unit, position in clocks, mark, np.array(head)))
+    return Layout(start, width, columns, core, date_position, texts, [*above.values(), *beside], titles.notes)
+
+
+def sample_of(rows: list[int]) -> list[int]:
+    """Some from the later half, which is past any header block."""
+    later = rows[len(rows) // 2 :]
+    # An odd stride meets every one of two or four kinds of row that take turns.
+    return later[:: len(later) // 40 | 1]
+
+
+def is_footer(row: Row, core: list[int]) -> bool:
+    """What follows the last row, such as "End of data" or a row of totals, starts with words."""
+    kinds = kinds_at(row, core)
+    is_total = bool(row and re.fullmatch(r"(?i)(total|sum|mean|average|min|max|std|rms)\W*", row[0]))
+    return is_total or kinds[0] == "text" or not set(VALUES) & set(kinds)
+
+
+def _first_data_row(
+    rows: dict[int, Row], numbers: list[int], core: list[int], clocks: list[int], *, has_keys: bool, guess: bool
+) -> int | None:
+    """`has_keys` says that the data leave the first column empty, so that text there is the name of a setting."""
+
+    def is_titles(row: Row) -> bool:
+        kinds = kinds_at(row, core)
+        # Channels may be called 1, 2 and 3, so only other numbers rule a row out.
+        values = [row[position] for position, kind in zip(core, kinds, strict=True) if kind in VALUES]
+        return "text" in kinds and all(value.isdigit() and len(value) < 3 for value in values)
+
+    def is_counting_titles(row: Row, below: list[Row]) -> bool:
+        """The titles that pandas gives unnamed columns."""
+        titles = row[1:] if row[0] == "" else row
+        whole = all(cell.lstrip("-").isdigit() for cells in below for cell in cells[-1:])
+        return len(row) > 1 and titles == list(map(str, range(len(titles)))) and not whole
+
+    for index, number in enumerate(numbers):
+        row, below = rows[number], [rows[later] for later in numbers[index + 1 : index + 33]]
+        kinds = kinds_at(row, core)
+        fits = all(
+            kind not in VALUES or (kind == "clock") == (at in clocks) for at, kind in zip(core, kinds, strict=True)
+        )
+        if not (core and fits and len(row) > core[-1] and any(kind in VALUES for kind in kinds)):
+            continue
+        if has_keys and kind_of(row[0]) == "text":
+            continue
+        if "text" in kinds:
+            # A setting has its name in front. A damaged first row, between titles and rows, is data and is reported.
+            under_titles = set(kinds_at(rows[numbers[index - 1]], core)) == {"text"} if index else not guess
+            over_rows = all("text" not in kinds_at(later, core) for later in below[:3])
+            if is_titles(row) or (kinds[0] == "text" and not (under_titles and over_rows)):
+                continue
+        elif guess and is_counting_titles(row, below):
+            continue
+        if not any(is_titles(later) and "number" not in kinds_at(later, core) for later in below[:2][: len(below) - 1]):
+            return number
+    return None
+
+
+def _decimal_mark(path: Path, name: str, cells: list[str], own: set[str], others: set[str], separator: str) -> str:
+    if len(own) == 1:
+        return next(iter(own))
+    used = {mark for mark in ".," if any(mark in cell for cell in cells if kind_of(cell) == "number")}
+    has_whole = any(cell.lstrip("-").isdigit() for cell in cells)
+    if len(used) == 1 and not has_whole and (len(others) != 1 or used == others or used == {"."}):
+        return used.pop()
+    if len(others) == 1:
+        return next(iter(others))
+    if used == {","} and separator != ";":
+        example = next(cell for cell in cells if "," in cell)
+        raise InputError(
+            f"{path}: the comma in {example!r}, in column {name!r}, may mark decimals or thousands. Save the numbers "
+            "without a thousands separator and with a decimal point."
+        )
+    return "," if used == {","} else "."

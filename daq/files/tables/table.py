@@ -1,0 +1,169 @@
+"""Turns a grid's cells into numbers, a block at a time, so that memory does not grow with the file."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from humwatch.daq.errors import InputError
+from humwatch.daq.files.tables.cells import MISSING, OVER_RANGE, TIME_OF_DAY, days_meant, grouped
+from humwatch.daq.files.tables.grid import Column, Grid, Layout
+from humwatch.daq.files.timing import DAY
+
+# Parsed blocks are kept up to this size. The rest of a larger file is parsed again when it is read.
+MAX_KEPT_BYTES = 64_000_000
+MAX_KEPT_BYTES_IN_MEMORY = 4_000_000_000
+# SCPI instruments give 9.9E+37 for an overload, and 9.91E+37 for no reading.
+OVERLOAD = 9.89e37, 9.92e37
+
+
+class Block(NamedTuple):
+    # An array for each column, NaN for an empty cell.
+    values: list[NDArray[np.floating]]
+    # The number in the file of each row.
+    lines: range | NDArray[np.int64]
+
+
+class Table:
+    def __init__(
+        self, path: Path, grid: Grid, layout: Layout, columns: list[Column], *, keep_all: bool = False
+    ) -> None:
+        self._path, self._grid, self._layout, self._columns = path, grid, layout, columns
+        self._room = MAX_KEPT_BYTES_IN_MEMORY if keep_all else MAX_KEPT_BYTES
+        # Where there are signals, they come first, and only they are needed again.
+        self._filled = sum(column.is_single for column in columns) or len(columns)
+        # Per block: its first row, its place in the file, and its first line.
+        self._starts: list[tuple[int, int, int]] = []
+        self._kept: dict[int, list[NDArray]] = {}
+        self._latest: tuple[int, list[NDArray]] | None = None
+        self.rows = 0
+        # By position, the cells that are marked as beyond the range.
+        self.over_range: Counter[int] = Counter()
+        # Clock columns count from midnight of the first date, in each way that it can be read.
+        self.first_day: dict[str, float] = {}
+        self.has_zone = False
+
+    def scan(self) -> Iterator[Block]:
+        """The one pass that checks every cell. `fill` works once it is done."""
+        line = self._layout.skip + 1
+        for frame, place in self._grid.blocks(self._layout, self._columns):
+            block = self._parse(frame, line)
+            if (room := self._room - sum(values.nbytes for values in block.values[: self._filled])) >= 0:
+                self._kept[len(self._starts)], self._room = block.values[: self._filled], room
+            self._starts.append((self.rows, place, line))
+            self.rows, line = self.rows + len(block.lines), line + len(frame)
+            yield block
+
+    def fill(self, rows: list[int], start: int, out: NDArray) -> None:
+        for index in range(bisect_right(self._starts, start, key=lambda entry: entry[0]) - 1, len(self._starts)):
+            if (first := self._starts[index][0] - start) >= out.shape[1]:
+                break
+            values = self._values(index)
+            for row, target in zip(rows, out[:, max(0, first) :], strict=True):
+                piece = values[row][max(0, -first) : out.shape[1] - first]
+                target[: len(piece)] = piece
+
+    def _values(self, index: int) -> list[NDArray]:
+        if index in self._kept:
+            return self._kept[index]
+        if self._latest is None or self._latest[0] != index:
+            _, place, line = self._starts[index]
+            frame, _ = next(self._grid.blocks(self._layout, self._columns, place))
+            self._latest = index, self._parse(frame, line).values
+        return self._latest[1]
+
+    def _parse(self, frame: pl.DataFrame, first_line: int) -> Block:
+        if (beyond := str(self._layout.width)) in frame.columns and (
+            surplus := frame[beyond].fill_null("") != ""
+        ).any():
+            place = f"{self._path}, {self._grid.row_word} {first_line + surplus.arg_true()[0]}"
+            raise InputError(f"{place}: the row has more cells than the table has columns. Fix it.")
+        wanted = [self._column(frame, column, first_line).cast(column.dtype) for column in self._columns]
+        values = [
+            self._in_range(series.to_numpy(), column) for series, column in zip(wanted, self._columns, strict=True)
+        ]
+        if not all(series.has_nulls() for series in wanted):
+            return Block(values, range(first_line, first_line + len(frame)))
+        rows = np.flatnonzero(np.any([series.is_not_null().to_numpy() for series in wanted], axis=0))
+        return Block([each[rows] for each in values], first_line + rows)
+
+    def _in_range(self, values: NDArray, column: Column) -> NDArray:
+        if not len(values) or max(np.fmax.reduce(values), -np.fmin.reduce(values)) < OVERLOAD[0]:
+            return values
+        is_over = (abs(values) > OVERLOAD[0]) & (abs(values) < OVERLOAD[1])
+        self.over_range[column.position] += int(is_over.sum())
+        return np.where(is_over, np.nan, values)
+
+    def _column(self, frame: pl.DataFrame, column: Column, first_line: int) -> pl.Series:
+        cells = frame[str(column.position)]
+        if isinstance(cells.dtype, pl.Datetime):
+            return self._instants(cells)
+        if cells.dtype != pl.String:
+            return cells
+        values = self._times(cells, frame) if column.is_clock else _numbers(cells, column.decimal_mark)
+        if not values.has_nulls():
+            return values
+        cells = cells.fill_null("")
+        is_over = cells.str.contains(OVER_RANGE)
+        self.over_range[column.position] += int(is_over.sum())
+        if (bad := values.is_null() & ~is_over & ~cells.str.to_lowercase().is_in(MISSING)).any():
+            row = bad.arg_true()[0]
+            raise InputError(
+                f"{self._path}, {self._grid.row_word} {first_line + row}: {cells[row][:40]!r} in column "
+                f"{column.name or column.position + 1!r} is not a {'time' if column.is_clock else 'number'}. "
+                "Correct the cell or empty it, and keep units in the title. If the table starts further down, give "
+                "--header-row."
+            )
+        # A cell that says "n/a" keeps its row, even where the rest is empty.
+        return values.scatter((values.is_null() & (cells != "")).arg_true(), np.nan)
+
+    def _instants(self, cells: pl.Series) -> pl.Series:
+        self.has_zone |= getattr(cells.dtype, "time_zone", None) is not None
+        nanoseconds = cells.dt.epoch("ns")
+        if not self.first_day and nanoseconds.count():
+            self.first_day = {"%Y %m %d": nanoseconds.drop_nulls()[0] // 10**9 // DAY * DAY}
+        return (nanoseconds - int(self.first_day.get("%Y %m %d", 0)) * 10**9) / 1e9
+
+    def _times(self, cells: pl.Series, frame: pl.DataFrame) -> pl.Series:
+        # A spreadsheet leaves the time out at midnight.
+        cells = cells.str.replace(r"^(\d{1,4}[-/.]\d\d?[-/.]\d{1,4})$", "$1 00:00:00")
+        parts = cells.str.extract_groups(rf"^(?:(.*?)[T\s,_]+)?{TIME_OF_DAY}$").struct.unnest()
+        date, first, second, third, fraction, half, zone_hours, zone_minutes = parts.get_columns()
+        if self._layout.date_position is not None:
+            date = date.fill_null(frame[str(self._layout.date_position)].cast(pl.String))
+        self.has_zone |= zone_hours.count() > 0 or bool(cells.head(1).str.contains("Z$|UTC|GMT").any())
+        first, second, third = (part.cast(pl.Float64) for part in (first, second, third))
+        if half.count():
+            first = first % 12 + 12 * (half.str.to_lowercase() == "pm").cast(pl.Float64)
+        if not third.count() and fraction.count():  # minutes and seconds, as a spreadsheet shortens them
+            first, second, third = first * 0, first, second
+        zone = zone_hours.cast(pl.Float64).abs() * 3600 + zone_minutes.cast(pl.Float64).fill_null(0) * 60
+        zone = (zone * (1 - 2 * zone_hours.str.starts_with("-").cast(pl.Float64))).fill_null(0)
+        seconds = first * 3600 + second * 60 + third.fill_null(0) + ("0." + fraction).cast(pl.Float64).fill_null(0)
+        if not date.count():
+            return seconds - zone
+        days = {text: self._days_since_first(text) for text in date.drop_nulls().unique(maintain_order=True)}
+        return seconds - zone + date.replace_strict(days, default=None, return_dtype=pl.Float64)
+
+    def _days_since_first(self, date: str) -> float | None:
+        """In seconds. Of the readings of 01/02 then 02/02, the one that makes them closest is kept."""
+        meant = days_meant(date)
+        self.first_day = self.first_day or meant
+        distances = {order: meant[order] - first for order, first in self.first_day.items() if order in meant}
+        nearest = min(distances.values(), key=abs, default=None)
+        if nearest is not None:
+            self.first_day = {order: self.first_day[order] for order in distances if distances[order] == nearest}
+        return nearest
+
+
+def _numbers(cells: pl.Series, mark: str) -> pl.Series:
+    if mark == "." and (plain := cells.cast(pl.Float64, strict=False)).null_count() == cells.null_count():
+        return plain
+    cell = pl.col(cells.name).str.replace_all("\u2212", "-", literal=True).str.replace(r"^([-+]) +", "$1")
+    cell = pl.when(cell.str.contains(grouped(mark))).then(cell.str.replace_all(rf"[^-\d{mark}]", "")).otherwise(cell)
+    return cells.to_frame().select(cell.str.replace(mark, ".", literal=True).cast(pl.Float64, strict=False)).to_series()

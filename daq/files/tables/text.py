@@ -1,0 +1,200 @@
+"""CSV and other text tables, as instruments and spreadsheets write them."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+
+from humwatch.daq.errors import InputError
+from humwatch.daq.files.decoding import encoding_notes, open_lines
+from humwatch.daq.files.options import ReadOptions
+from humwatch.daq.files.tables.cells import SPREADSHEET_ERROR, VALUES, is_comment, kind_of
+from humwatch.daq.files.tables.contents import table_contents
+from humwatch.daq.files.tables.grid import HEAD_ROWS, MAX_FOOTER_ROWS, MAX_HEAD_ROWS, Cells, Column, Layout, Row
+from humwatch.daq.files.tables.layout import is_footer, sample_of
+from humwatch.daq.files.tables.log_lines import log_form
+from humwatch.daq.files.tracks import Contents
+
+# " " stands for any number of blanks. Of two that fit equally well, the earlier wins.
+SEPARATORS = ("\t", ";", "|", ",", " ")
+BLOCK_BYTES = 4_000_000
+MAX_LINE_BYTES = 100_000
+TAIL_BYTES = 4096
+_LONE_SIGN = r"(^|\s)([-+]) +(\d)"
+
+
+def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Contents]:
+    file, encoding = open_lines(path, options.encoding, resources)
+    contents = table_contents(path, "CSV", TextGrid(path, file, encoding, options.header_row), options)
+    contents.notes += encoding_notes(encoding, options.encoding)
+    return [contents]
+
+
+class TextGrid:
+    """Reads from the file's present position on."""
+
+    row_word = "line"
+
+    def __init__(self, path: Path, file: BinaryIO, encoding: str = "utf_8", header_row: int | None = None) -> None:
+        self._path, self._file, self._encoding = path, file, encoding
+        # Where each line of the head starts.
+        self._places = [file.tell()]
+        lines = _whole_rows(self._head_lines(header_row or 0))
+        self._size = file.seek(0, 2)
+        plain = [n for n, line in enumerate(lines) if line.strip(' \t,;|"') and not is_comment(line)]
+        body = [lines[number] for number in sample_of([number for number in plain if number >= (header_row or 0)])]
+        self._form = log_form(path, body)
+        self.titles = self._form.titles if self._form else None
+        self.separator = _separator(body, [lines[number] for number in plain[:1]])
+        # Between blanks, only a lone plus shows that a lone minus is a sign too, and not a missing value.
+        self._joins_signs = self.separator == " " and any(re.search(r"(^|\s)\+ +\d", line) for line in body)
+        self.head = [self._split(line) if line.strip(' \t,;|"') else [] for line in lines]
+        self.footer: list[Row] = []
+
+    def blocks(self, layout: Layout, columns: list[Column], place: int | None = None) -> Iterator[Cells]:
+        place = self._places[layout.skip] if place is None else place
+        while place < self._size:
+            end = self._end_of_block(place)
+            self._file.seek(place)
+            content = self._file.read(end - place)
+            if end == self._size:
+                content = self._without_footer(content, layout)
+            frame = self._plain_numbers(content, layout, columns)
+            yield Cells(self._any_cells(content, layout, place) if frame is None else frame, place)
+            place = end
+
+    def _head_lines(self, header_row: int) -> list[str]:
+        lines: list[str] = []
+        numeric = 0
+        while numeric < HEAD_ROWS and len(lines) < header_row + MAX_HEAD_ROWS:
+            if not (content := self._file.readline(MAX_LINE_BYTES)):
+                break
+            if len(content) == MAX_LINE_BYTES or content.rstrip(b"\0").count(0) > 2:
+                raise InputError(
+                    f"{self._path} is not a text table: it is binary, or has a line of over {MAX_LINE_BYTES:,} bytes."
+                )
+            for line in content.splitlines(keepends=True):
+                self._places.append(self._places[-1] + len(line))
+                lines.append(line.decode(self._encoding, "replace").lstrip("\ufeff").rstrip("\r\n"))
+                numeric += len(lines) > header_row and bool(re.match(r"\W*\d", lines[-1]))
+        return lines
+
+    def _split(self, line: str) -> Row:
+        if self._form:
+            return self._form.split(line)
+        return split_row(re.sub(_LONE_SIGN, r"\1\2\3", line) if self._joins_signs else line, self.separator)
+
+    def _end_of_block(self, place: int) -> int:
+        if place + BLOCK_BYTES + TAIL_BYTES >= self._size:
+            return self._size
+        end = self._file.seek(place + BLOCK_BYTES) + len(rest := self._file.readline(MAX_LINE_BYTES))
+        if len(rest) == MAX_LINE_BYTES:
+            raise InputError(f"{self._path} has a line of over {MAX_LINE_BYTES:,} bytes.")
+        return self._size if end + TAIL_BYTES >= self._size else end
+
+    def _without_footer(self, content: bytes, layout: Layout) -> bytes:
+        end, footer = len(content := content.rstrip(b"\r\n\x1a\0")), list[Row]()
+        while len(footer) < MAX_FOOTER_ROWS and (start := content.rfind(b"\n", 0, end)) >= 0:
+            line = content[start + 1 : end].decode(self._encoding, "replace").strip("\r")
+            if line.count('"') % 2 or "\r" in line or not is_footer(row := self._split(line), layout.core):
+                break
+            end, footer = start, [row, *footer]
+        self.footer = [row for row in footer if any(row)]
+        return content[:end].removesuffix(b"\r")
+
+    def _plain_numbers(self, content: bytes, layout: Layout, columns: list[Column]) -> pl.DataFrame | None:
+        """The quick way, which needs no decoding and fails on anything unusual."""
+        marks = {column.decimal_mark for column in columns}
+        if any(column.is_clock for column in columns) or len(marks) > 1 or self.separator in marks or self._form:
+            return None
+        if self.separator == " " or (marks == {","} and b"." in content) or (layout.width == 1 and b'"' in content):
+            return None
+        numeric = {column.position: column.dtype for column in columns}
+        schema = {str(position): numeric.get(position, pl.String) for position in range(layout.width)}
+        try:
+            return pl.read_csv(
+                content, has_header=False, separator=self.separator, schema=schema, decimal_comma=marks == {","}
+            )
+        except pl.exceptions.PolarsError:
+            return None
+
+    def _any_cells(self, content: bytes, layout: Layout, place: int) -> pl.DataFrame:
+        text = (
+            content.decode(self._encoding, "replace").removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        )
+        text, separator = text.removesuffix("\n"), self.separator
+        if self._form:
+            return self._form.cells(pl.Series(text.split("\n")))
+        if separator == " ":
+            lines = pl.Series(text.split("\n")).str.strip_chars()
+            lines = lines.str.replace_all(_LONE_SIGN, "$1$2$3") if self._joins_signs else lines
+            text, separator = lines.str.replace_all(r"\s+", "\t").str.join("\n").item(), "\t"
+        text += "\n"
+        if layout.width == 1:
+            # With one column, only quotes tell an empty cell from an empty line.
+            text = text.replace('""\n', "nan\n")
+        # One column more than the table has shows a row that is too long.
+        titles = separator.join(map(str, range(layout.width + 1)))
+        try:
+            frame = pl.read_csv(
+                f"{titles}\n{text}".encode(), separator=separator, infer_schema=False, truncate_ragged_lines=True
+            )
+        except pl.exceptions.ComputeError:
+            row = next((number for number, row in enumerate(text.split("\n")) if row.count('"') % 2), 0)
+            line = self._line_at(place) + row
+            raise InputError(f"{self._path}, from line {line}: a quotation mark is out of place. Remove it.") from None
+        first = pl.col("0").fill_null("")
+        is_remark = first.str.starts_with("#") & ~first.str.contains(SPREADSHEET_ERROR)
+        return frame.select(pl.when(~is_remark).then(pl.all().str.strip_chars(' \t"\u00a0')).name.keep())
+
+    def _line_at(self, place: int) -> int:
+        self._file.seek(0)
+        sizes = (min(BLOCK_BYTES, place - done) for done in range(0, place, BLOCK_BYTES))
+        return 1 + sum(self._file.read(size).count(b"\n") for size in sizes)
+
+
+def split_row(line: str, separator: str) -> Row:
+    if separator == " ":
+        # A unit in brackets belongs to the name before it.
+        words = re.findall(r'"[^"]*"|\S+(?:\s[(\[][^)\]]*[)\]])?', line.lstrip("# "))
+        return [word.strip('"') for word in words] or [""]
+    cells = (
+        next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if '"' in line else line.split(separator)
+    )
+    return [cell.strip() for cell in cells]
+
+
+def _whole_rows(lines: list[str]) -> list[str]:
+    """Joins the lines of a quoted cell that holds line breaks, and leaves empty lines in their place."""
+    lines = list(lines)
+    for number, line in enumerate(lines):
+        if line.count('"') % 2 and re.search(r'(^|[,;\t|])"[^"]*$', line):
+            closing = [
+                later for later in range(number + 1, min(number + 20, len(lines))) if lines[later].count('"') % 2
+            ]
+            if closing:
+                lines[number : closing[0] + 1] = [" ".join(lines[number : closing[0] + 1])] + [""] * (
+                    closing[0] - number
+                )
+    return lines
+
+
+def _separator(body: list[str], first: list[str]) -> str:
+    def fit(separator: str) -> tuple[bool, bool, float]:
+        rows = [split_row(line, separator) for line in body]
+        kinds = [kind_of(cell) for row in rows for cell in row]
+        values = sum(map(kinds.count, VALUES))
+        splits = sum(len(row) > 1 for row in rows) * 2 > len(rows) and values * 2 > len(rows)
+        return splits and separator not in ", ", splits, values / max(1, values + kinds.count("text"))
+
+    best = max(SEPARATORS, key=fit)
+    # One column with decimal commas looks like two columns of whole numbers.
+    if best == "," and all(re.fullmatch(r"-?\d+(,\d+([eE][-+]?\d+)?)?", line.strip()) for line in body):
+        one_title = first and "," not in first[0] and kind_of(first[0].strip()) == "text"
+        if one_title or any(re.search(r"^-0,|,0\d|[eE]", line.strip()) for line in body):
+            return ";"
+    return best

@@ -1,0 +1,121 @@
+"""Finds the rows of names and units above a table, and lines them up with its columns."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from humwatch.daq.errors import InputError
+from humwatch.daq.files.axes import could_name_axis, looks_like_axis
+from humwatch.daq.files.tables.cells import VALUES, cell_at, decimal_marks, kind_of, kinds_at, to_number
+from humwatch.daq.files.tables.grid import Row
+from humwatch.daq.files.tables.preamble import read_preamble
+from humwatch.daq.files.units import is_known_unit, seconds_per, split_unit
+
+# A word that only announces the titles.
+_ANNOUNCEMENT = re.compile(r"(?i)(?:header|column|field|title|label|name|channel|unit|format)s?\W*|.*[:=]|\W*")
+_MARK = re.compile(r"^[#%/;!* ]*(?:(?:[A-Z]+=|(?i:channel|column|field|name|unit)s *[:=] *)(?=[^-\d ]))?")
+
+
+@dataclass(frozen=True)
+class Titles:
+    names: Row = field(default_factory=list)
+    units: Row = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def find_titles(path: Path, above: list[Row], data: list[Row], core: list[int]) -> Titles:
+    if not above:
+        return Titles()
+    last, before = _unmarked(above[-1]), _unmarked(above[-2]) if len(above) > 1 else []
+    cells = [cell_at(last, position) for position in core]
+    are_whole = all(re.fullmatch(r"-?\d*", cell) for row in data[:30] for cell in row)
+    lacks_first = 1 < len(last) == core[-1] and _leads_with_axis(data)
+    if 1 < len(last) <= core[-1] and are_whole and not (lacks_first and not _names_axis(last[0])):
+        raise InputError(
+            f"{path} has {len(last)} titles over {core[-1] + 1} columns. If its commas are decimal marks, save it "
+            "with semicolons between the columns. If not, name the titles' row with --header-row."
+        )
+    # Where the first column is the time, a block of settings keeps its keys there, and one of its rows has the names.
+    if not any(_names_axis(row[0]) and _could_be_names(row, core) for row in (last, before) if row):
+        signals = len([position for position in core if position])
+        if read_preamble(above[:-1]).names_for(signals) and (core[0] or _leads_with_axis(data)):
+            return Titles()
+    if _are_units(last, core) and all(cell_at(before, at) for at in core[1:] or core) and _could_be_names(before, core):
+        return _aligned(before, last, data)
+    if read_preamble(above[-1:]).units and _are_units(last, core):
+        return Titles()
+    if all(re.fullmatch(r"[(\[].*[)\]]", cell) for cell in cells):
+        return Titles([], last)
+    is_setting = re.search(r"[:=]\s*[-\d]", last[0]) or (len(core) > 1 and sum(map(bool, cells)) < 2)
+    is_setting = is_setting or (last[0].endswith((":", "=")) and len(last) <= core[-1] + 1)
+    if (is_setting and not lacks_first) or not _could_be_names(last, core) or len(last) < core[-1]:
+        return Titles()
+    return _aligned(last, [], data)
+
+
+def given_titles(rows: list[Row], data: list[Row], core: list[int]) -> Titles:
+    """`rows` runs from the row that the user named to the data."""
+    units = next((row for row in map(_unmarked, rows[1:]) if _are_units(row, core)), [])
+    return _aligned(_unmarked(rows[0]), units, data) if rows else Titles()
+
+
+def _unmarked(row: Row) -> Row:
+    """Without a mark of comment, or a key such as `COLUMNS=`, in front."""
+    return [_MARK.sub("", row[0]), *row[1:]]
+
+
+def _names_axis(title: str) -> bool:
+    name, unit = split_unit(title)
+    return could_name_axis(name) or bool(seconds_per(unit or name))
+
+
+def _could_be_names(row: Row, core: list[int]) -> bool:
+    """Channels may be called 1, 2 and 3, but by no other number."""
+    kinds = kinds_at(row, core)
+    return all(kind not in VALUES or re.fullmatch(r"\d\d?", row[at]) for at, kind in zip(core, kinds, strict=True))
+
+
+def _are_units(row: Row, core: list[int]) -> bool:
+    cells = [cell_at(row, position) for position in core]
+    # "us" among longer titles names a column of microseconds.
+    is_unit = [
+        is_known_unit(cell) and not (at != core[0] and seconds_per(cell)) for at, cell in zip(core, cells, strict=True)
+    ]
+    return any(is_unit) or all(re.fullmatch(r"([(\[].*[)\]])?", cell) for cell in cells)
+
+
+def _leads_with_axis(data: list[Row]) -> bool:
+    cells = [row[0] for row in data]
+    mark = "," if decimal_marks(cells) == {","} else "."
+    values = np.array([to_number(cell, mark) for cell in cells])
+    return kind_of(cells[0]) == "clock" or looks_like_axis("", "", values, first=True) is not None
+
+
+def _aligned(names: Row, units: Row, data: list[Row]) -> Titles:
+    """Titles that are one too many or too few are checked against what the first column holds."""
+    surplus = _filled(names) - max(map(_filled, data))
+    if surplus > 0 and len(names) > 1 and not _names_axis(names[0]):
+        over_time = _names_axis(names[1]) and _leads_with_axis(data)
+        if (
+            over_time
+            or (names[0] and _ANNOUNCEMENT.fullmatch(names[0]))
+            or (surplus == 1 and not names[0] and data[0][0])
+        ):
+            return Titles(names[1:], units[1:] if _filled(units) == _filled(names) else units)
+    if surplus == -1 and names[0] and len(names) < max(map(len, data)):
+        if _leads_with_axis(data) and not (_names_axis(names[0]) and not (len(names) > 1 and _is_row_number(data))):
+            return Titles(["", *names], ["", *units] if _filled(units) == _filled(names) else units)
+        note = "The table has one column more than titles. They are taken from the left; check the names."
+        return Titles(names, units, [note])
+    return Titles(names, units)
+
+
+def _is_row_number(data: list[Row]) -> bool:
+    """R gives its row numbers no title, even before a column of times."""
+    return [row[0] for row in data[:2]] in (["0", "1"], ["1", "2"])
+
+
+def _filled(row: Row) -> int:
+    return next((len(row) - back for back, cell in enumerate(reversed(row)) if cell), 0)

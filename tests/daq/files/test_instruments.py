@@ -1,0 +1,217 @@
+"""Text as instruments save it. Each kind is written in several ways, and all hold the same two signals."""
+
+import csv
+
+import numpy as np
+import pytest
+
+import humwatch
+from humwatch.daq.errors import InputError
+from humwatch.daq.files.options import ReadOptions
+from humwatch.daq.files.source import describe
+from humwatch.daq.files.tables import text as text_tables
+
+ROWS = 700
+X, Y = np.random.default_rng(0).normal(size=(2, ROWS)).round(3)
+
+
+def rows(pattern, count=ROWS, start_ms=0):
+    """At 1,000 S/s. The clock starts at 09:26:59."""
+
+    def fields(i):
+        whole, ms = divmod(start_ms + i, 1000)
+        m, s = divmod(26 * 60 + 59 + whole, 60)
+        clock = {"m": m, "s": s, "ms": ms, "whole": whole, "hms": f"09:{m}:{s:02}", "stamp": f"09:{m}:{s:02}.{ms:03}"}
+        return clock | {
+            "i": i,
+            "t": i / 1000,
+            "x": X[i % ROWS],
+            "y": Y[i % ROWS],
+            "bit": i // 50 % 2,
+            "T": 20 + i / 1000,
+        }
+
+    return "".join(pattern.format(**fields(i)) + "\n" for i in range(count))
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, saved_as="utf-8", name="signal.csv", **options):
+        (tmp_path / name).write_bytes(text.encode(saved_as))
+        return humwatch.read(tmp_path / name, **options)
+
+    return read
+
+
+TXY = rows("{t},{x},{y}")
+RATE = {"rate": 1000}
+# The text, the channels with their units, and any options.
+READ = {
+    "numbered over units": ("x-axis,1,3\nsecond,Volt,Volt\n" + TXY, "1 V|3 V"),
+    "numbered with no unit for the time": ("Time;1;2\n;V;V\n" + TXY.replace(",", ";"), "1 V|2 V"),
+    "keyed rows": ("Channel name,top,side\nUnit,g,g\nCoupling,AC,DC\n" + TXY, "top g|side g"),
+    "keyed rows with units last": (
+        "Model,Q\nName,top,side\nY Unit,g,g\nX Unit,ms,ms\n" + rows("{i}.0,{x},{y}"),
+        "top g|side g",
+    ),
+    "keyed rows and no times": (
+        "Trace name\tA\tB\nPoints\t700\t700\nUnit\tV\tV\nSample rate\t1000\t1000\nOffset\t0.5\t0.5\n"
+        + rows("\t{x}\t{y}"),
+        "A V|B V",
+    ),
+    "keyed remarks": ("# Channels: a,b\n# Units: g,g\n# Sample rate: 1000\n" + rows("{x},{y}"), "a g|b g"),
+    "a row for each channel": ("No,Name,Range,Unit\n1,top,5,g\n2,side,5,V\n\ntime,top,side\n" + TXY, "top g|side V"),
+    "announced titles": ("#Fields: time x y\n" + rows("{t} {x} {y}"), "x|y"),
+    "announced titles and no time": ("Columns,x,y\n" + rows("{x},{y}"), "x|y", RATE),
+    "titles after a mark": ("#,t,x,y\n" + TXY, "x|y"),
+    "no title over the time": ("x,y\n" + TXY, "x|y"),
+    "no title over the clock": ("x\ty\n" + rows("{stamp}\t{x}\t{y}"), "x|y"),
+    "an empty last column": ("time,x,y,comment\n" + TXY, "x|y"),
+    "units after a stroke": ("t/s;U1/V;I / A\n" + TXY.replace(",", ";"), "U1/V V|I / A A"),
+    "a wrong title over ms": ("Frequency [ms],x,y\n" + rows("{i},{x},{y}"), "x|y"),
+    "logic beside volts": ("t,a (V),go,b (V),stop\n" + rows("{t},{x},{bit},{y},0"), "a V|b V"),
+    "logic by its name": ("t,x,y,Trigger,D0\n" + rows("{t},{x},{y},{bit},1"), "x|y"),
+    "milliseconds apart": ("Date,Time,ms,x,y\n" + rows("2025-03-14,{hms},{ms},{x},{y}", start_ms=700), "x|y"),
+    "milliseconds untitled": (rows("{hms},{ms},{x},{y}", start_ms=700), "ch1|ch2"),
+    "nanoseconds apart": ("sec,nanosec,x,y\n" + rows("174194441{whole},{ms}000000,{x},{y}", start_ms=700), "x|y"),
+    "a counter that runs on": ("Time,millis,x,y\n" + rows("{hms},{i},{x},{y}", start_ms=350), "x|y"),
+    "a clock in four": (rows("9;{m};{s};{ms}000;{x};{y}", start_ms=700), "ch1|ch2"),
+    "a clock in three": ("hour,min,sec,x,y\n" + rows("9,{m},{s}.{ms:03},{x},{y}", start_ms=700), "x|y"),
+    "a clock in seven": (rows("2025 3 14 9 {m} {s} {ms} {x} {y}", start_ms=700), "ch1|ch2"),
+    "a clock in whole seconds": (rows("9,{m},{s},{x},{y}"), "ch1|ch2", RATE),
+    "days of a spreadsheet": (
+        "time,x,y\n" + "".join(f"{45730.4 + i / 864e5!r},{X[i]},{Y[i]}\n" for i in range(ROWS)),
+        "x|y",
+    ),
+    "blanks after signs": (rows("{t}; {x:=+8.3f}; {y:=+8.3f}").replace(".", ","), "ch1|ch2"),
+    "blanks after signs and between": (rows("{t} {x:=+8.3f} {y:=+8.3f}"), "ch1|ch2"),
+    "stamps and an arrow": ("09:26:58.100 -> Ready\n" + rows("{stamp} -> {x}\t{y}"), "ch1|ch2"),
+    "stamps over titles": ("09:26:58.100 -> x,y\n" + rows("{stamp} -> {x},{y}"), "x|y"),
+    "stamps in brackets": (rows("[2025-03-14 {stamp}] {x}, {y}"), "ch1|ch2"),
+    "labels": ("Starting\n" + rows("ax={x} ay={y}") + "ax=0.", "ax|ay", RATE),
+    "labels with digits": (rows("t_ms:{i},a1:{x},a2:{y}"), "a1|a2"),
+    "labels and units": (rows("{stamp} -> Accel X: {x} g | Y: {y} g"), "Accel X g|Y g"),
+    "labels and decimal commas": (rows("x: {x}; y: {y}").replace(".", ","), "x|y", RATE),
+    "one label for all": (rows("acc: {x}, {y}"), "ch1|ch2", RATE),
+    "JSON for each sample": (rows('{{"t": {t}, "x": {x}, "y": {y}}}'), "x|y"),
+    "a time for each channel": ("time1 (s),x,time2 (s),y\n" + rows("{t},{x},{t},{y}"), "x|y"),
+    "a header row": ("1,2,3\n" * 900 + "time,x,y\n(s),(g),(g)\n" + TXY, "x g|y g", {"header_row": 901}),
+    "numbers as titles": ("0,101,102\n" + TXY, "101|102", {"header_row": 1}),
+    "no header row": ("Rig,A,B\n" + TXY, "ch1|ch2", {"header_row": 0}),
+    "a time column by name": ("x,y,T\n" + rows("{x},{y},{T}"), "x|y", {"time_column": "T"}),
+    "a time column by number": (rows("{x},{i},{y}"), "ch1|ch2", {"time_column": 2, "time_unit": "ms"}),
+    "a wrong time unit": ("t (s),x,y\n" + rows("{i},{x},{y}"), "x|y", {"time_unit": "ms"}),
+    "times that are of no use": ("time,x,y\n" + rows("-{t},{x},{y}"), "x|y", RATE | {"time_column": "none"}),
+    "units given": ("t,x (mg),y\n" + TXY, "x g|y V", {"units": ["g", "V"]}),
+    "Chinese": ("时间,通道1(V),通道2(V)\n" + TXY, "通道1 V|通道2 V", {"saved_as": "gbk"}),
+    "Japanese": ("時間,振動,電圧\n" + TXY, "振動|電圧", {"saved_as": "cp932", "encoding": "cp932"}),
+    "text named as a workbook": (rows("{t}\t{x}\t{y}"), "ch1|ch2", {"name": "signal.xls"}),
+}
+
+
+@pytest.mark.parametrize("kind", READ)
+def test_each_kind_gives_the_same_signal(read, kind):
+    text, channels, *options = READ[kind]
+    signal = read(text, **dict(*options))
+    found = "|".join(f"{name} {unit}".strip() for name, unit in zip(signal.channels, signal.units, strict=True))
+    assert (found, signal.rate_hz, signal.gaps) == (channels, 1000, ())
+    np.testing.assert_array_equal(signal.data, np.float32([X, Y]))
+
+
+def in_turn(labels, pattern):
+    return "".join(pattern.format(t=i / 1000, label=labels[i % len(labels)], x=X[i]) + "\n" for i in range(ROWS))
+
+
+REFUSED = {
+    "named sensors": (r"in turn: column 2 \(lid, tank\)", "t,Ort,x\n" + in_turn(["tank", "lid"], "{t},{label},{x}")),
+    "sensors first": ("in turn: column 1", in_turn("ABC", "{label},{x},{x}")),
+    "sensors unevenly": ("in turn: column 2", in_turn(["ACC", "ACC", "GYR", "ACC", "MAG"], "{t};{label};{x}")),
+    "numbered sensors": ("in turn: column 2", "t,sensor,x\n" + in_turn([3, 7], "{t},{label},{x}")),
+    "untitled numbers": ("in turn: column 2", in_turn([0, 1, 2, 3], "{t},{label},{x}")),
+    "labelled sensors": ("several forms in turn", in_turn(["S1", "S2"], "{label} x:{x}")),
+    "a label out of place": ("line 701: 'y:1,x:2'", rows("x:{x},y:{y}") + "y:1,x:2\n" + rows("x:{x},y:{y}")),
+    "minimum and maximum": ("each time appears twice", "t,x\n" + rows("{t},{x}5\n{t},9")),
+    "three rows a time": (
+        "appears 3 times.*--time-column none",
+        "".join(f"{i // 3 * 4e-3},{X[i]}\n" for i in range(ROWS)),
+    ),
+    "time or temperature": ("time or a temperature.*--time-column T", "T,x\n" + rows("{T},{x}")),
+    "two rates": ("mixed rates.*--time-column", "time1 (s),x,time2 (s),y\n" + rows("{t},{x},{t}e1,{y}")),
+}
+
+
+@pytest.mark.parametrize("kind", REFUSED)
+def test_what_could_be_misread_is_refused(read, kind):
+    with pytest.raises(InputError, match=REFUSED[kind][0]):
+        read(REFUSED[kind][1])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"time_column": "Zeit"}, "no column 'Zeit'.*t, x, y"),
+        ({"time_unit": "weeks"}, "--time-unit is 'weeks'"),
+        ({"units": ["g"] * 3}, "3 units.*2 channels"),
+        ({"header_row": 9000}, "nothing in that line"),
+        ({"encoding": "base64"}, "--encoding is 'base64'"),
+    ],
+)
+def test_an_option_that_does_not_fit_is_refused(read, options, message):
+    with pytest.raises(InputError, match=message):
+        read("t,x,y\n" + TXY, **options)
+
+
+@pytest.mark.parametrize("titles", ["x,T", "x,T_oil", "x,oil", "time,x,temp"])
+@pytest.mark.parametrize("warming", [20 + np.arange(ROWS) / 1000, (30 - 9 * np.exp(-np.arange(ROWS) / 500)).round(1)])
+def test_a_rising_temperature_is_no_time(read, titles, warming):
+    lines = (f"{f'{i / 1000},' * ('time' in titles)}{X[i]},{warming[i]}\n" for i in range(ROWS))
+    signal = read(f"{titles}\n{''.join(lines)}", rate=1000)
+    np.testing.assert_array_equal(signal.data, np.float32([X, warming]))
+
+
+@pytest.mark.parametrize("mark", ["+++++++", "-------", "+OVER", "Overflow", "OL", "*****", "9.9E+37"])
+def test_a_sample_beyond_the_range_is_missing_and_counted(read, mark):
+    signal = read("t,x,y\n" + TXY.replace(f"\n0.3,{X[300]},", f"\n0.3,{mark},"))
+    assert np.argwhere(np.isnan(signal.data)).tolist() == [[0, 300]]
+    assert signal.notes == ("Samples that are marked as beyond the range read as missing: 1 in x.",)
+
+
+def test_every_column_that_is_no_channel_is_named_and_a_dead_one_stays(read):
+    text = rows("{i},{t},ok,{x},0,{y}")
+    signal = read(text)
+    assert len(signal.channels) == 3
+    assert all(f"column {number}" in " ".join(signal.notes) for number in (1, 2, 3))
+    assert read("t,x (V),gate\n" + rows("{t},{x},{bit}"), channels=["*", "gate"]).channels == ("x", "gate")
+
+
+def test_a_guessed_time_is_checked_to_the_end(read, monkeypatch):
+    monkeypatch.setattr(text_tables, "BLOCK_BYTES", 5000)
+    with pytest.raises(InputError, match=r"line 701.*--time-column none"):
+        read(TXY * 2)
+    assert read(TXY * 2, time_column="none", rate=50).data.shape == (3, 2 * ROWS)
+
+
+def test_the_shared_layouts(public_data):
+    folder, refusals = public_data / "layouts", {}
+    for case in csv.DictReader((folder / "expected.tsv").read_text("utf-8").splitlines(), delimiter="\t"):
+        try:
+            found = describe(
+                folder / case["file"],
+                ReadOptions(float(case["rate_hz"]) if case["options"] and case["channels"] else None),
+            )
+        except InputError as error:
+            refusals[case["file"]] = str(error)
+            continue
+        assert found.rate_hz == pytest.approx(float(case["rate_hz"]), rel=0.03 if found.samples < 64 else 1e-9), case
+        assert (found.samples, len(found.channels)) == (int(case["samples"]), case["channels"].count("|") + 1), case
+        assert found.channels[0].std == pytest.approx(float(case["std_of_first_channel"]), rel=1e-4), case
+        if case["units"].strip("|"):
+            assert "|".join(channel.analysed_in for channel in found.channels) == case["units"], case
+    causes = {
+        "sensors_in_turn.csv": "column 2 (S1, S2, S3)",
+        "mat_rate_named_freq.mat": "freq = 8000",
+        "mat_object.mat": "MATLAB object",
+        "scope_min_max_pairs.csv": "each time appears twice",
+    }
+    assert refusals.keys() == causes.keys()
+    assert all(causes[name] in refusals[name] for name in causes)

@@ -1,0 +1,143 @@
+import zipfile
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+import xlsxwriter
+
+import humwatch
+from humwatch.daq.errors import InputError
+from humwatch.daq.files.source import read_windows
+from humwatch.daq.files.tables import excel, parquet, table
+
+ROWS = 200
+DATA = np.random.default_rng(0).normal(size=(2, ROWS)).round(4)
+TIMES = np.arange(ROWS) / 100
+NOON = datetime(2026, 3, 14, 12)
+BODY = np.column_stack([TIMES, *DATA]).tolist()
+TABLE = [["time (s)", "x (g)", "y (g)"], *BODY]
+
+
+@pytest.fixture(autouse=True)
+def small_blocks_that_are_not_kept(monkeypatch):
+    monkeypatch.setattr(excel, "BLOCK_CELLS", 250)
+    monkeypatch.setattr(parquet, "BLOCK_VALUES", 250)
+    monkeypatch.setattr(table, "MAX_KEPT_BYTES", 0)
+
+
+def workbook(path, corner=(0, 0), **sheets):
+    with xlsxwriter.Workbook(path, {"default_date_format": "yyyy-mm-dd hh:mm:ss.000", "in_memory": True}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(corner[0] + number, corner[1], row)
+    return path
+
+
+def check(path, **options):
+    signal = humwatch.read(path, **options)
+    assert (signal.rate_hz, signal.channels, signal.units, signal.gaps) == (100, ("x", "y"), ("g", "g"), ())
+    np.testing.assert_array_equal(signal.data, np.float32(DATA))
+    return signal
+
+
+def stamped(stamp):
+    return [["when", "x (g)", "y (g)"], *([stamp(timedelta(seconds=t)), x, y] for t, x, y in BODY)]
+
+
+SHEETS = {
+    "plain": TABLE,
+    "title and totals": [["Pump 3"], ["Date", NOON], [], *TABLE[:90], [], *TABLE[90:], ["Mean", 0.1, 0.2], ["End"]],
+    "a row of units": [["t", "x", "y"], ["s", "g", "g"], *BODY],
+    "a stated rate": [["Sample rate (Hz)", 100], ["x (g)", "y (g)"], *DATA.T.tolist()],
+    "numbers as text": [[str(cell).replace(".", ",") for cell in row] for row in TABLE],
+    "a line in each cell": [[",".join(map(str, row))] for row in TABLE],
+    "remarks at the side": [[*TABLE[0], None, "Remark"], [*BODY[0], None, "loose bolt"], *BODY[1:]],
+    "dates": stamped(lambda since: NOON + since),
+    "times of day": stamped(lambda since: (NOON + since).time()),
+    "dates from midnight": stamped(lambda since: datetime(2026, 3, 14) + since),
+}
+
+
+@pytest.mark.parametrize("rows", SHEETS.values(), ids=SHEETS)
+def test_a_sheet_reads_as_its_text_would(tmp_path, rows):
+    signal = check(path := workbook(tmp_path / "a.xlsx", data=rows))
+    np.testing.assert_array_equal(np.hstack([window.data for window in read_windows(path)]), signal.data)
+
+
+def test_rows_count_as_on_the_screen(tmp_path):
+    check(workbook(tmp_path / "a.xlsx", (4, 2), data=TABLE), header_row=5)
+    with pytest.raises(InputError, match="row 105: 'bent' in column 'y'"):
+        humwatch.read(workbook(tmp_path / "a.xlsx", (4, 2), data=[*TABLE[:100], [0.99, 1, "bent"], *TABLE[101:]]))
+
+
+def test_the_one_sheet_with_a_table_is_read_and_two_need_a_choice(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", Info=[["Gain", 2]], Empty=[], Data=TABLE)
+    assert "'Data' was read" in check(path).notes[0]
+    workbook(path, Before=[row[:2] for row in TABLE], After=TABLE)
+    with pytest.raises(InputError, match=r"both 'Before' and 'After'.*--sheet"):
+        humwatch.read(path)
+    check(path, sheet="after")
+    check(path, sheet=2)
+
+
+def test_an_open_document_sheet(tmp_path):
+    def cell(value):
+        kind = (
+            f'office:value-type="float" office:value="{value}"'
+            if isinstance(value, float)
+            else 'office:value-type="string"'
+        )
+        return f"<table:table-cell {kind}><text:p>{value}</text:p></table:table-cell>"
+
+    rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in TABLE)
+    with zipfile.ZipFile(path := tmp_path / "a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<office:body><table:table table:name="a">{rows}</table:table></office:body>')
+    check(path)
+
+
+def test_a_workbook_is_measured_unpacked_and_by_its_cells(tmp_path, monkeypatch):
+    path = workbook(tmp_path / "a.xlsx", data=[*TABLE, [None] * 2000 + [1]])
+    with pytest.raises(InputError, match=r"2,001 columns.*stray cells"):
+        humwatch.read(path)
+    monkeypatch.setattr(excel, "MAX_UNPACKED_BYTES", 2 * path.stat().st_size)
+    with pytest.raises(InputError, match="unpacks to over"):
+        humwatch.read(path)
+
+
+SIGNALS = {"x (g)": np.float32(DATA[0]), "y (g)": DATA[1]}
+STAMPS = pl.Series([NOON + timedelta(seconds=time) for time in TIMES])
+CLOCK = NOON.replace(tzinfo=UTC).timestamp()
+
+
+@pytest.mark.parametrize(
+    ("columns", "start_time"),
+    [
+        ({"time": TIMES} | SIGNALS, None),
+        (SIGNALS | {"__index_level_0__": STAMPS.dt.cast_time_unit("ns")}, CLOCK),
+        ({"at": STAMPS.dt.replace_time_zone("Europe/Berlin"), "site": ["T1"] * ROWS} | SIGNALS, CLOCK - 3600),
+        ({"at": STAMPS.dt.to_string("%FT%T%.3fZ")} | SIGNALS, CLOCK),
+        ({"timestamp": STAMPS.dt.epoch("ns")} | SIGNALS, CLOCK),
+        ({"since": STAMPS - NOON} | SIGNALS, None),
+        ({"day": STAMPS.dt.date(), "at": STAMPS.dt.time()} | SIGNALS, CLOCK),
+    ],
+    ids=["seconds", "pandas index", "zone", "text", "unix", "duration", "date and time"],
+)
+def test_parquet_tells_its_time_in_any_way(tmp_path, columns, start_time):
+    pl.DataFrame(columns).write_parquet(path := tmp_path / "run [1].parquet", row_group_size=64)
+    assert check(path).start_time == start_time
+    np.testing.assert_array_equal(np.hstack([window.data for window in read_windows(path)]), np.float32(DATA))
+
+
+def test_parquet_is_doubted_and_limited_as_text_is(tmp_path, monkeypatch):
+    pl.DataFrame({"time": TIMES, "sensor": ["a", "b"] * 100, "x": DATA[0]}).write_parquet(
+        path := tmp_path / "a.parquet"
+    )
+    with pytest.raises(InputError, match="several sensors in turn"):
+        humwatch.read(path)
+    monkeypatch.setattr(parquet, "MAX_VALUES", 500)
+    with pytest.raises(InputError, match="200 rows of 3 columns"):
+        humwatch.read(path)
