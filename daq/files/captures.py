@@ -151,8 +151,11 @@ def _samples(path: Path, line: tuple[int, Callable[[], Record]]) -> Callable[[st
     def of(key: str) -> NDArray:
         cells = record[key]
         if isinstance(cells, str):
-            separator = next((mark for mark in ";," if mark in cells), None)
-            cells = cells.strip("[] ,;\r\n").split(separator)
+            text = cells.strip("[] ,;\r\n")
+            try:
+                cells = from_json(f"[{text}]")
+            except ValueError:
+                cells = text.split(next((mark for mark in ";," if mark in text), None))
         try:
             return np.array(cells, np.float64)
         except (ValueError, TypeError):

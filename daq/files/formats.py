@@ -60,6 +60,10 @@ def open_runs(path: Path, options: ReadOptions, kind: SourceKind, resources: Exi
     if options.time_unit and not seconds_per(options.time_unit):
         raise InputError(f"--time-unit is {options.time_unit!r}, and must be ns, us, ms, s, min, h or days.")
     runs = _runs(path, options, kind, resources)
+    if options.resample_hz is not None:
+        from humwatch.daq.files.resampling import resampled
+
+        runs = [resampled(path, run, options.resample_hz) for run in runs]
     if options.tags is None:
         return runs
     from humwatch.daq.tags.beside import with_tags

@@ -65,6 +65,5 @@ def resampled(path: Path, run: Run, rate_hz: float) -> Run:
                 for sample in range(start, stop, step):
                     yield from convert(sample, min(sample + step, stop), span)
 
-    return replace(
-        run, stream=stream, spans=spans, read=read, notes=[*run.notes, f"Resampled from {old.rate_hz:g} S/s."]
-    )
+    notes = [*run.notes, f"Resampled from {old.rate_hz:g} S/s."]
+    return replace(run, stream=stream, spans=spans, read=read, read_span=None, notes=notes)

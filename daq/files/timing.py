@@ -17,7 +17,8 @@ NEIGHBOURS = 16
 MAX_HOLE_SHARE = 0.1
 MAX_DOUBT = 0.01
 # The usual step is learned from this many, while the times are still small and so printed finely.
-STEPS_TO_LEARN = 20_000
+STEPS_TO_LEARN = 10_000
+ROWS_TO_FIT = 4096
 
 
 class Timeline:
@@ -46,15 +47,16 @@ class Timeline:
             return
         if not self.rows:
             self.first = float(times[0])
-        known = np.concatenate([self._recent, times], dtype=np.float64)
-        known[len(self._recent) :] -= self.first
+        known = np.empty(len(self._recent) + len(times))
+        known[: len(self._recent)] = self._recent
+        np.subtract(times, self.first, out=known[len(self._recent) :], dtype=np.float64)
         self.rows += len(times)
         steps = _steps_up_to(known)
         if not (steps.min() >= 0 and known[-1] < math.inf):
             self.bad_row = self.rows - len(known) + int(np.flatnonzero(~(steps >= 0) | ~np.isfinite(known))[0])
             return
         if not self._step and known[-1] > known[0]:
-            moving = np.flatnonzero(steps)
+            moving = np.flatnonzero(steps > 0)
             self._learn(known[: moving[STEPS_TO_LEARN]] if len(moving) > STEPS_TO_LEARN else known)
         self._recent = known
         self._judge(self.rows - NEIGHBOURS, steps)
@@ -138,7 +140,9 @@ class Timeline:
         if stop <= start or not self._step:
             return
         limit = max(1.5 * self._step, self._step + 1.01 * self._resolution)
-        if len(holes := np.flatnonzero(steps[start:stop] > limit) + start):
+        longest, holes = steps[start:stop].max(), np.empty(0, np.intp)
+        if longest > limit:
+            holes = np.flatnonzero(steps[start:stop] > limit) + start
             suspects = holes[~self._are_rounded(times, holes, self._step)]
             lateness = times - self._step * np.arange(len(times))
             around = np.arange(NEIGHBOURS)
@@ -146,19 +150,21 @@ class Timeline:
             after = lateness[np.minimum(suspects[:, None] + around, len(times) - 1)]
             holes = suspects[after.min(axis=1) - np.median(before, axis=1) > 0.5 * self._step]
         self._holes += zip((holes + first_row).tolist(), (steps[holes] - self._step).tolist(), strict=True)
-        self._fit(times[start:stop], holes - start)
         self._judged, self._recent = end_row, times[max(0, stop - NEIGHBOURS) :]
+        # Of many regular times, a few tell the line as well as all.
+        every = (stop - start) // ROWS_TO_FIT // 8 * 8 + 1 if longest < 1.05 * self._step else 1
+        self._fit(times[start:stop:every].copy(), holes - start, every)
 
-    def _fit(self, times: NDArray, holes: NDArray) -> None:
-        starts = np.union1d([0], holes)
+    def _fit(self, times: NDArray, holes: NDArray, every: int) -> None:
+        """Each time stands for `every` rows."""
+        starts = np.r_[0, holes[holes > 0]]
         lengths = np.diff(starts, append=len(times))
-
-        def centred(values: NDArray) -> NDArray:
-            means = np.add.reduceat(values, starts) / lengths
-            return values - (np.repeat(means, lengths) if len(holes) else means)
-
-        rows, times = centred(np.arange(len(times), dtype=np.float64)), centred(times)
-        self._sums += len(rows), *(np.einsum("i,i", *pair) for pair in ((rows, rows), (rows, times), (times, times)))
+        rows = np.arange(len(times), dtype=np.float64)
+        for values, means in ((rows, starts + (lengths - 1) / 2), (times, np.add.reduceat(times, starts) / lengths)):
+            values -= np.repeat(means, lengths) if len(holes) else means
+        row_row = (lengths * (lengths**2.0 - 1)).sum() / 12
+        sums = len(rows), row_row * every**2, np.einsum("i,i", rows, times) * every, np.einsum("i,i", times, times)
+        self._sums += np.array(sums) * every
 
 
 def _steps_up_to(times: NDArray) -> NDArray:

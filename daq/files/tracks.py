@@ -192,7 +192,7 @@ def _named_apart(tracks: list[Track]) -> list[Track]:
             seen[track.name] += 1
             name = f"{track.name} #{seen[track.name]}"
         seen[name] += 1
-        named.append(replace(track, name=name))
+        named.append(track if name == track.name else replace(track, name=name))
     return named
 
 

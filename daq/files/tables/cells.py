@@ -6,6 +6,9 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
 from humwatch.daq.files.units import is_known_unit
 
 Kind = Literal["number", "clock", "empty", "text"]
@@ -40,6 +43,7 @@ def has_unit(cell: str) -> bool:
     return bool((found := re.fullmatch(r"[-+]?\d[\d.,]*(?:e[-+]?\d+)?\s*(\D.*)", cell)) and is_known_unit(found[1]))
 
 
+@lru_cache(maxsize=1024)
 def kind_of(cell: str) -> Kind:
     if len(cell) > 64:
         return "text"
@@ -81,6 +85,13 @@ def to_number(cell: str, mark: str) -> float:
         return float("nan")
 
 
+def to_numbers(cells: list[str], mark: str) -> NDArray[np.float64]:
+    if mark == ".":
+        with suppress(ValueError):
+            return np.array(cells, np.float64)
+    return np.array([to_number(cell, mark) for cell in cells])
+
+
 def clock_of(cell: str) -> tuple[str, float, bool] | None:
     """A clock's date as written, its seconds since midnight UTC, and whether it names a zone."""
     if not (found := _CLOCK.fullmatch(cell)):
@@ -94,8 +105,10 @@ def clock_of(cell: str) -> tuple[str, float, bool] | None:
 
 def decimal_marks(cells: list[str]) -> set[str]:
     """The decimal marks that these numbers prove. "1,234" proves none, as it may be a thousand and more."""
-    marks = set()
+    used, marks = sum(mark in "".join(cells) for mark in ".,"), set[str]()
     for cell in cells:
+        if len(marks) == used:
+            break
         if (last := max(cell.rfind("."), cell.rfind(","))) >= 0 and cell[last] not in marks:
             may_group = re.match(grouped("." if cell[last] == "," else ","), cell)
             marks |= set() if may_group or kind_of(cell) != "number" else {cell[last]}

@@ -1,6 +1,7 @@
 """What a format must give for its table to be read."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -77,3 +78,12 @@ class Grid(Protocol):
 
     def blocks(self, layout: Layout, columns: list[Column], place: int | None = None) -> Iterator[Cells]:
         """The rows of data, empty ones included, with at least these columns."""
+
+
+def one_ahead(blocks: Iterator[Cells]) -> Iterator[Cells]:
+    """Has polars work on the next block while this one is checked."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = pool.submit(next, blocks, None)
+            yield block

@@ -1,7 +1,7 @@
 """Finds the table in a grid's first rows: where it starts, and its columns."""
 
 import re
-from itertools import takewhile
+from itertools import islice, takewhile, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +18,7 @@ from humwatch.daq.files.tables.cells import (
     is_comment,
     kind_of,
     kinds_at,
-    to_number,
+    to_numbers,
 )
 from humwatch.daq.files.tables.grid import MAX_COLUMNS, Column, Grid, Layout, Row
 from humwatch.daq.files.tables.titles import Titles, find_titles, given_titles
@@ -60,7 +60,7 @@ def find_layout(path: Path, grid: Grid, header_row: int | None = None) -> Layout
     beside = [cells for row in data[:30] if any(cells := row[: core[0]]) and not titles.names]
     beside = [] if all(any(row[: core[0]]) for row in data) else beside
     columns, texts, date_position = [], {}, None
-    cells_at = [[cell_at(row, position) for row in data] for position in range(width)]
+    cells_at = [list(cells[1:]) for cells in islice(zip_longest([""] * width, *data, fillvalue=""), width)]
     proven = {position: decimal_marks(cells_at[position]) for position in core if position not in clocks}
     for position, cells in list(enumerate(cells_at))[core[0] if beside else 0 :]:
         title = cell_at(titles.names, position)
@@ -78,10 +78,10 @@ def find_layout(path: Path, grid: Grid, header_row: int | None = None) -> Layout
             others = set().union(*proven.values())
             mark = _decimal_mark(path, name, cells, proven.get(position, set()), others, grid.separator)
             if position in clocks:
-                head = [clock[1] if (clock := clock_of(cell)) else np.nan for cell in cells]
+                head = np.array([clock[1] if (clock := clock_of(cell)) else np.nan for cell in cells])
             else:
-                head = [to_number(cell, mark) for cell in cells]
-            columns.append(Column(position, title, name, unit, position in clocks, mark, np.array(head)))
+                head = to_numbers(cells, mark)
+            columns.append(Column(position, title, name, unit, position in clocks, mark, head))
     return Layout(start, width, columns, core, date_position, texts, [*above.values(), *beside], titles.notes)
 
 

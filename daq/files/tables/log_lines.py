@@ -36,7 +36,8 @@ class LogForm:
             return [line.strip()]
         # It may be the titles, which the terminal has stamped too.
         words = re.sub(rf"^\W*{_STAMP}(?:{_AFTER_STAMP.pattern})?", "", line).strip()
-        return ["time", *re.split(r"\s*[,;\t]\s*" if re.search("[,;\t]", words) else " +", words)] if words else []
+        row = ["time", *re.split(r"\s*[,;\t]\s*" if re.search("[,;\t]", words) else " +", words)]
+        return row if len(row) == re.compile(self.pattern).groups and words else [line.strip()]
 
     def cells(self, lines: pl.Series) -> pl.DataFrame:
         """A line of another form comes whole in the first column, where it is reported as no number."""

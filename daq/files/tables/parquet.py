@@ -14,7 +14,8 @@ from humwatch.daq.files.tracks import Contents
 
 # A few bytes can stand for any number of equal values, so the limit is on those.
 MAX_VALUES = 4_000_000_000
-BLOCK_VALUES = 4_000_000
+VALUES_PER_LOAD = 8_000_000
+BLOCK_ROWS = 65_536
 
 
 def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Contents]:
@@ -39,14 +40,20 @@ class ParquetGrid:
             )
         self.titles: Row | None = [_title(name, dtype) for name, dtype in schema.items()]
         self._scan = scan.select(_plain(pl.nth(at), dtype).alias(str(at)) for at, dtype in enumerate(schema.values()))
-        self._block_rows = BLOCK_VALUES // len(schema)
-        self._first = self._scan.head(self._block_rows).collect()
-        self.head = [list(row) for row in self._first.head(HEAD_ROWS).cast(pl.String).fill_null("").iter_rows()]
+        self._load(0)
+        self.head = [list(row) for row in self._loaded.head(HEAD_ROWS).cast(pl.String).fill_null("").iter_rows()]
         self.footer: list[Row] = []
 
     def blocks(self, layout: Layout, columns: list[Column], place: int | None = None) -> Iterator[Cells]:
-        for start in range(place or 0, self._rows, self._block_rows):
-            yield Cells(self._scan.slice(start, self._block_rows).collect() if start else self._first, start)
+        for start in range(place or 0, self._rows, BLOCK_ROWS):
+            if not 0 <= start - self._loaded_from < len(self._loaded):
+                self._load(start)
+            yield Cells(self._loaded.slice(start - self._loaded_from, BLOCK_ROWS), start)
+
+    def _load(self, start: int) -> None:
+        """Many blocks at once, since any part of a row group costs as much as all of it."""
+        blocks = max(1, VALUES_PER_LOAD // BLOCK_ROWS // len(self.titles or ()))
+        self._loaded_from, self._loaded = start, self._scan.slice(start, blocks * BLOCK_ROWS).collect()
 
 
 def _title(name: str, dtype: pl.DataType) -> str:

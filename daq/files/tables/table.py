@@ -83,9 +83,10 @@ class Table:
         ).any():
             place = f"{self._path}, {self._grid.row_word} {first_line + surplus.arg_true()[0]}"
             raise InputError(f"{place}: the row has more cells than the table has columns. Fix it.")
-        wanted = [self._column(frame, column, first_line).cast(column.dtype) for column in self._columns]
+        wanted = [self._column(frame, column, first_line) for column in self._columns]
         values = [
-            self._in_range(series.to_numpy(), column) for series, column in zip(wanted, self._columns, strict=True)
+            self._in_range(series.to_numpy(), column) if column.is_single else series.to_numpy()
+            for series, column in zip(wanted, self._columns, strict=True)
         ]
         if not all(series.has_nulls() for series in wanted):
             return Block(values, range(first_line, first_line + len(frame)))
@@ -104,8 +105,10 @@ class Table:
         if isinstance(cells.dtype, pl.Datetime):
             return self._instants(cells)
         if cells.dtype != pl.String:
-            return cells
-        values = self._times(cells, frame) if column.is_clock else _numbers(cells, column.decimal_mark)
+            return cells if cells.dtype == column.dtype else cells.cast(column.dtype)
+        values = (
+            self._times(cells, frame) if column.is_clock else _numbers(cells, column.decimal_mark).cast(column.dtype)
+        )
         if not values.has_nulls():
             return values
         cells = cells.fill_null("")

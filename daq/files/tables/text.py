@@ -14,7 +14,16 @@ from humwatch.daq.files.decoding import encoding_notes, open_lines
 from humwatch.daq.files.options import ReadOptions
 from humwatch.daq.files.tables.cells import SPREADSHEET_ERROR, VALUES, is_comment, kind_of
 from humwatch.daq.files.tables.contents import table_contents
-from humwatch.daq.files.tables.grid import HEAD_ROWS, MAX_FOOTER_ROWS, MAX_HEAD_ROWS, Cells, Column, Layout, Row
+from humwatch.daq.files.tables.grid import (
+    HEAD_ROWS,
+    MAX_FOOTER_ROWS,
+    MAX_HEAD_ROWS,
+    Cells,
+    Column,
+    Layout,
+    Row,
+    one_ahead,
+)
 from humwatch.daq.files.tables.layout import is_footer, sample_of
 from humwatch.daq.files.tables.log_lines import log_form
 from humwatch.daq.files.tracks import Contents
@@ -24,6 +33,7 @@ SEPARATORS = ("\t", ";", "|", ",", " ")
 BLOCK_BYTES = 4_000_000
 MAX_LINE_BYTES = 100_000
 TAIL_BYTES = 4096
+_STARTS_WITH_DIGIT = re.compile(r"\W*\d")
 _LONE_SIGN = r"(^|\s)([-+]) +(\d)"
 
 
@@ -56,7 +66,11 @@ class TextGrid:
         self.footer: list[Row] = []
 
     def blocks(self, layout: Layout, columns: list[Column], place: int | None = None) -> Iterator[Cells]:
-        place = self._places[layout.skip] if place is None else place
+        if place is None:
+            return one_ahead(self._blocks(layout, columns, self._places[layout.skip]))
+        return self._blocks(layout, columns, place)
+
+    def _blocks(self, layout: Layout, columns: list[Column], place: int) -> Iterator[Cells]:
         while place < self._size:
             end = self._end_of_block(place)
             self._file.seek(place)
@@ -80,7 +94,7 @@ class TextGrid:
             for line in content.splitlines(keepends=True):
                 self._places.append(self._places[-1] + len(line))
                 lines.append(line.decode(self._encoding, "replace").lstrip("\ufeff").rstrip("\r\n"))
-                numeric += len(lines) > header_row and bool(re.match(r"\W*\d", lines[-1]))
+                numeric += len(lines) > header_row and bool(_STARTS_WITH_DIGIT.match(lines[-1]))
         return lines
 
     def _split(self, line: str) -> Row:
@@ -115,9 +129,15 @@ class TextGrid:
             return None
         numeric = {column.position: column.dtype for column in columns}
         schema = {str(position): numeric.get(position, pl.String) for position in range(layout.width)}
+        quote = '"' if b'"' in content else None
         try:
             return pl.read_csv(
-                content, has_header=False, separator=self.separator, schema=schema, decimal_comma=marks == {","}
+                content,
+                has_header=False,
+                separator=self.separator,
+                quote_char=quote,
+                schema=schema,
+                decimal_comma=marks == {","},
             )
         except pl.exceptions.PolarsError:
             return None
@@ -165,7 +185,7 @@ def split_row(line: str, separator: str) -> Row:
     cells = (
         next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if '"' in line else line.split(separator)
     )
-    return [cell.strip() for cell in cells]
+    return list(map(str.strip, cells))
 
 
 def _whole_rows(lines: list[str]) -> list[str]:

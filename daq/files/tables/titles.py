@@ -4,11 +4,9 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
 from humwatch.daq.errors import InputError
 from humwatch.daq.files.axes import could_name_axis, looks_like_axis
-from humwatch.daq.files.tables.cells import VALUES, cell_at, decimal_marks, kind_of, kinds_at, to_number
+from humwatch.daq.files.tables.cells import VALUES, cell_at, decimal_marks, kind_of, kinds_at, to_numbers
 from humwatch.daq.files.tables.grid import Row
 from humwatch.daq.files.tables.preamble import read_preamble
 from humwatch.daq.files.units import is_known_unit, seconds_per, split_unit
@@ -89,7 +87,7 @@ def _are_units(row: Row, core: list[int]) -> bool:
 def _leads_with_axis(data: list[Row]) -> bool:
     cells = [row[0] for row in data]
     mark = "," if decimal_marks(cells) == {","} else "."
-    values = np.array([to_number(cell, mark) for cell in cells])
+    values = to_numbers(cells, mark)
     return kind_of(cells[0]) == "clock" or looks_like_axis("", "", values, first=True) is not None
 
 
@@ -118,4 +116,7 @@ def _is_row_number(data: list[Row]) -> bool:
 
 
 def _filled(row: Row) -> int:
-    return next((len(row) - back for back, cell in enumerate(reversed(row)) if cell), 0)
+    length = len(row)
+    while length and not row[length - 1]:
+        length -= 1
+    return length

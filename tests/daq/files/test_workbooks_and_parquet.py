@@ -22,7 +22,8 @@ TABLE = [["time (s)", "x (g)", "y (g)"], *BODY]
 @pytest.fixture(autouse=True)
 def small_blocks_that_are_not_kept(monkeypatch):
     monkeypatch.setattr(excel, "BLOCK_CELLS", 250)
-    monkeypatch.setattr(parquet, "BLOCK_VALUES", 250)
+    monkeypatch.setattr(parquet, "BLOCK_ROWS", 40)
+    monkeypatch.setattr(parquet, "VALUES_PER_LOAD", 250)
     monkeypatch.setattr(table, "MAX_KEPT_BYTES", 0)
 
 
