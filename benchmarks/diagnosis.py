@@ -1,6 +1,6 @@
 """How often the diagnosis is right, and how long it takes: `python -m benchmarks.diagnosis [PART ...]`.
 
-The parts are papers, public, field, campaign, load, baselines, mains and speed.
+The parts are papers, public, field, campaign, load, factors, baselines, mains and speed.
 All of them take about twenty minutes on two cores.
 """
 
@@ -10,7 +10,14 @@ import sys
 # As the humwatch command does, before NumPy loads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-from benchmarks import diagnosis_campaign, diagnosis_load, diagnosis_public, diagnosis_simulated, diagnosis_speed
+from benchmarks import (
+    diagnosis_campaign,
+    diagnosis_factors,
+    diagnosis_load,
+    diagnosis_public,
+    diagnosis_simulated,
+    diagnosis_speed,
+)
 from benchmarks.report import PUBLIC_DATA, print_table
 
 PARTS = {
@@ -20,6 +27,7 @@ PARTS = {
     "baselines": diagnosis_public.baselines,
     "campaign": diagnosis_campaign.campaigns,
     "load": diagnosis_load.loads,
+    "factors": diagnosis_factors.factors,
     "mains": diagnosis_public.mains,
     "speed": diagnosis_speed.speed,
 }

@@ -30,7 +30,7 @@ from humwatch.pipeline.diagnosis.quality.gate import inspect
 from humwatch.pipeline.lab.bench.campaign import Campaign
 from humwatch.pipeline.lab.bench.records import Records
 from humwatch.pipeline.reports.campaign import PAGE_WRITERS
-from humwatch.settings import load_settings
+from humwatch.settings import Settings, load_settings
 from humwatch.sim.relay_rig import SimulatedBench
 
 # Development used the units 1 to 10.
@@ -71,27 +71,32 @@ def campaigns(units: range = UNITS) -> Iterator[Row]:
         yield f"{name}, then blind", measured, "", ""
 
 
+def collect(settings: Settings, folder: Path, stack: ExitStack) -> tuple[Campaign, SimulatedBench]:
+    """Records every run, as `bench --simulate` does."""
+    rehearsal = Rehearsal(settings, DataFolder(folder), None, 1e9, stack, unattended=True)
+    bench, source, records = rehearsal.bench, rehearsal.source, Records(folder)
+    rig = stack.enter_context(Rig(bench.limits, bench.relays, clock=rehearsal.clock, watched=False))
+    campaign = Campaign(bench, records, rig, PAGE_WRITERS, rehearsal=True)
+    campaign.begin(source.open())
+    while records.pending() or rig.enabled:
+        rehearsal.use_hands(campaign)
+        campaign.take(source.read())
+        campaign.attend(None)
+        if prompt := campaign.procedure.prompt:
+            campaign.confirm(prompt.id)
+        elif not rig.enabled and records.pending():
+            campaign.enable("benchmark")
+    return campaign, source
+
+
 def _record(unit: int, folder: Path) -> Trials:
-    """Collects as `bench --simulate` does. Gives a further mounting's healthy reference, and then its trials."""
+    """Gives a further mounting's healthy reference, and then its trials."""
     settings = load_settings("bench")
     simulator = settings.simulator.model_copy(update={"condition": "field", "seed": unit})
     with ExitStack() as stack:
-        rehearsal = Rehearsal(
-            settings.model_copy(update={"simulator": simulator}), DataFolder(folder), None, 1e9, stack, unattended=True
-        )
-        bench, source, records = rehearsal.bench, rehearsal.source, Records(folder)
-        rig = stack.enter_context(Rig(bench.limits, bench.relays, clock=rehearsal.clock, watched=False))
-        campaign = Campaign(bench, records, rig, PAGE_WRITERS, rehearsal=True)
-        campaign.begin(source.open())
-        while records.pending() or rig.enabled:
-            source.mount(max(records.mounted.mounting, 1))
-            campaign.take(source.read())
-            campaign.attend(None)
-            if prompt := campaign.procedure.prompt:
-                campaign.confirm(prompt.id)
-            elif not rig.enabled and records.pending():
-                campaign.enable("benchmark")
-        source.mount(records.mounted.mounting + 1)
+        campaign, source = collect(settings.model_copy(update={"simulator": simulator}), folder, stack)
+        bench = campaign.bench
+        source.mount(campaign.records.mounted.mounting + 1)
         order = ["0", *random.Random(unit).sample(bench.labels, len(bench.labels))]
         return [(label, _trial(source, label, bench.limits.cool_down_seconds, bench.blind_windows)) for label in order]
 

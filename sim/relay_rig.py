@@ -35,6 +35,7 @@ class SimulatedBench(SimulatorSource):
         self._classes, self._mounting_seed = {label: unit.classes[label] for label in labels}, unit.seed
         # What one condition changes, every other puts back.
         self._untouched = {name: getattr(self.state, name) for its in self._classes.values() for name in its}
+        self._level: dict[str, Any] = {}
         self._catch_up: Callable[[], None] = lambda: None
 
     def wire(self, board: StandInBoard, relays: RelaySettings) -> None:
@@ -50,7 +51,12 @@ class SimulatedBench(SimulatorSource):
 
     def set_condition(self, label: str | None) -> None:
         changes: dict[str, Any] = self._classes[label] if label else {}
-        self.inject(self._untouched | changes)
+        self.inject(self._untouched | changes | self._level)
+
+    def set_level(self, changes: dict[str, Any]) -> None:
+        """It holds through every condition."""
+        self._level = changes
+        self.inject(changes)
 
     def switch(self, on: bool) -> None:
         self.inject({"energised": on})

@@ -2,12 +2,12 @@
 
 from PyQt5.QtCore import QUrl
 from PyQt5.QtGui import QDesktopServices, QGuiApplication
-from PyQt5.QtWidgets import QWidget
+from PyQt5.QtWidgets import QStackedWidget, QWidget
 
 from humwatch.gui.looks import Look
 from humwatch.gui.session import Session
 from humwatch.gui.why.score import ScoreCard
-from humwatch.gui.widgets.controls import button
+from humwatch.gui.widgets.controls import Choice, button
 from humwatch.gui.widgets.layout import Card, column
 from humwatch.gui.widgets.notice import OrNotice
 from humwatch.gui.widgets.table import Table
@@ -19,9 +19,10 @@ from humwatch.pipeline.lab.bench.status import (
     ModelStatus,
     Phase,
 )
-from humwatch.pipeline.lab.bench.wording import answers_text
+from humwatch.pipeline.lab.bench.wording import LEVEL_HEADINGS, answers_text, level_table, set_text
 from humwatch.pipeline.monitor.display import state_text
 
+PAGES = ("Blind test", "By level")
 RIGHT, WRONG = Look("Right", "green", "circle", "tick"), Look("Wrong", "red", "octagon", "cross")
 
 
@@ -31,16 +32,26 @@ class Results(QWidget):
         self._session, self._report, self._command = session, "", ""
         self.score = ScoreCard()
         self.trials = Table({"Trial": 50, "Set": 130, "Verdict": 130, "": 90, "Windows": 0})
+        self.levels = Table({"Level": 0} | dict(zip(LEVEL_HEADINGS, (84, 104, 104, 104, 104), strict=True)))
+        self.shown, self._pages = Choice(PAGES), QStackedWidget()
+        self.shown.chosen.connect(self._pages.setCurrentIndex)
         self.pane = OrNotice(self.trials)
         self.report = button("Open report", self._open_report)
         self.copy = button("Copy command", self._copy_command)
-        self.blind = Card("Blind test", (self.pane, 1), tools=(self.report, self.copy))
+        self._pages.addWidget(self.pane)
+        self._pages.addWidget(self.levels)
+        self.blind = Card("Blind test", (self._pages, 1), tools=(self.shown, self.report, self.copy))
         self.setLayout(column((self.score, 9), (self.blind, 11)))
 
     def refresh(self, status: CampaignStatus, model: ModelStatus) -> None:
         self._report, self._command, blind = model.report, model.command, status.blind
         self.score.show_score(model.score)
-        self.blind.title.setText(f"Blind test of {model.method}{' (simulated data)' * status.simulated}")
+        self.shown.setVisible(model.across is not None)
+        title = f"Blind test of {model.method}"
+        if model.across:
+            title = f"By {model.across.factor}" if self.shown.current else "Blind test"
+            self.levels.show_rows(dict(enumerate(level_table(model.across)[1:])))
+        self.blind.title.setText(title + " (simulated data)" * status.simulated)
         if status.phase == Phase.BLIND:
             self.pane.show_notice(*self._live_verdict(model.id))
             return
@@ -74,4 +85,4 @@ class Results(QWidget):
 
 def _cells(number: int, trial: BlindTrial) -> list[str | Look]:
     mark = RIGHT if trial.verdict == trial.truth else WRONG
-    return [str(number), trial.truth, trial.verdict, mark, answers_text(trial.answers)]
+    return [str(number), set_text(trial), trial.verdict, mark, answers_text(trial.answers)]

@@ -23,7 +23,7 @@ from humwatch.pipeline.lab.bench.status import (
 from humwatch.pipeline.lab.bench.wording import rejected_text
 from humwatch.pipeline.monitor.clock_text import local_text
 
-PAGES = ("Runs", "History")
+PAGES, LEVEL_COLUMN = ("Runs", "History"), 6
 STATES = {
     RunState.RECORDING: Look("Recording", "amber", "circle", "clock"),
     RunState.KEPT: Look("Kept", "blue", "circle", "tick"),
@@ -43,8 +43,9 @@ class RunsCard(Card):
     def __init__(self, session: Session) -> None:
         self._session, self._runs, self._locked = session, dict[int, Run](), False
         self.table = Table(
-            {"Run": 44, "Round": 54, "Label": 124, "State": 104, "Accepted": 74, "Rejected, and notes": 0}
+            {"Run": 44, "Round": 54, "Label": 124, "State": 104, "Accepted": 74, "Rejected, and notes": 0, "Level": 80}
         )
+        self.table.move_column(LEVEL_COLUMN, 2)
         self.pane, self.label = OrNotice(self.table), QComboBox()
         self.note = entry("Reason, for the history", MAX_NOTE_LENGTH)
         self.label.setAccessibleName("New label")
@@ -70,6 +71,7 @@ class RunsCard(Card):
         if [self.label.itemText(place) for place in range(self.label.count())] != status.settings.labels:
             self.label.clear()
             self.label.addItems(status.settings.labels)
+        self.table.setColumnHidden(LEVEL_COLUMN, status.settings.factor is None)
         self._locked = status.phase in (Phase.TRAINING, Phase.BLIND)
         self._runs = {run.number: run for run in reversed(status.runs)}
         self.table.show_rows(
@@ -111,4 +113,12 @@ def _cells(run: Run, capture: Counts | None) -> list[str | Look]:
     was = f"Recorded as {run.condition}." if run.label != run.condition else ""
     rejected = rejected_text(counts.rejected)
     remarks = " ".join(part for part in (rejected and f"{rejected}.", was, run.note) if part)
-    return [str(run.number), str(run.round), run.label, STATES[run.state], str(counts.accepted), remarks]
+    return [
+        str(run.number),
+        str(run.round),
+        run.label,
+        STATES[run.state],
+        str(counts.accepted),
+        remarks,
+        run.level or "",
+    ]

@@ -77,6 +77,11 @@ class Table(QTableView):
             across.resizeSection(place, width)
         selection.selectionChanged.connect(self.selected)
 
+    def move_column(self, column: int, place: int) -> None:
+        header = self.horizontalHeader()
+        assert header is not None
+        header.moveSection(column, place)
+
     @property
     def rows(self) -> Rows:
         return dict(self._model.rows)

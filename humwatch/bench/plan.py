@@ -49,6 +49,10 @@ class BenchPlan(WorkerPlan):
                 "--speed and --board apply only with --simulate. A real rig keeps its own pace and its board."
             )
         check_plan(settings.bench, settings.acquisition)
+        if simulate:
+            from humwatch.bench.rehearsal import simulated_levels
+
+            simulated_levels(settings.bench)
         folder = DataFolder(data or data_folder(f"{Path(name).stem}-campaign{'-simulated' * simulate}"))
         if folder.path.is_file():
             raise InputError(f"{folder} is a file. Give a folder with --data.")

@@ -14,7 +14,7 @@ from humwatch.pipeline.lab.bench.entries import (
     Task,
 )
 from humwatch.pipeline.lab.bench.journal import Journal
-from humwatch.pipeline.lab.bench.settings import BenchSettings
+from humwatch.pipeline.lab.bench.settings import BenchSettings, FactorName, Level
 from humwatch.pipeline.lab.bench.status import (
     Action,
     PromptKind,
@@ -24,6 +24,7 @@ from humwatch.sim.relay_boards import firmware_for
 from humwatch.sim.relay_port import StandInBoard
 from humwatch.sim.relay_rig import SimulatedBench
 from humwatch.sim.settings import required
+from humwatch.sim.state import checked_changes
 
 BOARD_CHOICES = (*get_args(BoardName), "hand")
 OPERATOR = "simulated operator"
@@ -43,6 +44,16 @@ def stand_in_relays(settings: Settings, board: str | None) -> RelaySettings | No
     wiring: dict[str, Any] = {"taps": {label: relay for relay, label in enumerate(tapped, 1)}}
     wiring["supply"] = len(tapped) + 1 if len(tapped) < MAX_RELAYS else None
     return RelaySettings(**(bench.relays.model_dump() if bench.relays else wiring) | {"board": board, "port": "none"})
+
+
+def simulated_levels(bench: BenchSettings) -> dict[Level, dict[str, Any]]:
+    """What each level changes in the simulator. A position is only another mounting there."""
+    if bench.factor is None or bench.factor.name is FactorName.POSITION:
+        return {}
+    name, levels = bench.factor.name, bench.factor.levels
+    if lacking := [level.label for level in levels if level.per_unit is None]:
+        raise InputError(f"To simulate the {name} {lacking[0]!r}, give that level of bench.factor a per_unit.")
+    return {level: checked_changes({str(name): level.per_unit}) for level in levels}
 
 
 class Rehearsal:
@@ -70,14 +81,16 @@ class Rehearsal:
             )
             self.source.wire(board, relays)
         self.bench: BenchSettings = settings.bench.model_copy(update={"relays": relays})
+        self._levels = simulated_levels(self.bench)
         self._mounting: int | None = None
+        self._level: Level | None = None
         self._tried: set[Action] = set()
 
     def clock(self) -> float:
         return self.source.signal_seconds
 
     def operate(self, campaign: Campaign, acquisition: Acquisition) -> None:
-        self._use_hands(campaign)
+        self.use_hands(campaign)
         if self._unattended and campaign.signal.latest is not None:
             self._answer(campaign)
         # Signal that nobody needs would only take the cores from training.
@@ -86,11 +99,15 @@ class Rehearsal:
             self._resting = resting
             acquisition.set_speed(1.0 if resting else None if math.isinf(self._speed) else self._speed)
 
-    def _use_hands(self, campaign: Campaign) -> None:
+    def use_hands(self, campaign: Campaign) -> None:
         prompt, rig = campaign.procedure.prompt, campaign.rig
         if (mounting := max(campaign.records.mounted.mounting, 1)) != self._mounting:
             self._mounting = mounting
             self.source.mount(mounting)
+        if (level := campaign.procedure.level) is not self._level:
+            self._level = level
+            if level in self._levels:
+                self.source.set_level(self._levels[level])
         if prompt is not None and prompt.kind == PromptKind.SET and campaign.procedure.condition is not None:
             self.source.set_condition(campaign.procedure.condition.label)
         elif prompt is not None and prompt.kind in (PromptKind.SWITCH_ON, PromptKind.SWITCH_OFF):

@@ -11,11 +11,13 @@ from humwatch.pipeline.lab.bench.status import (
     Phase,
 )
 from humwatch.pipeline.lab.bench.wording import (
+    across_text,
     blind_text,
     cautions,
     counts_text,
     duration,
     headline,
+    level_table,
     progress_text,
 )
 
@@ -86,13 +88,20 @@ def screen(status: CampaignStatus) -> "RenderableType":
     )
 
 
+def aligned(rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
 def closing_lines(status: CampaignStatus) -> str:
     model, relays = status.model, status.settings.relays
     lines = [f"{status.folder}: {status.runs_kept}{' SIMULATED' * status.simulated} runs, {counts_text(status)}."]
     if status.runs_left:
         lines.append(f"{progress_text(status)}. The same command resumes the campaign.")
     if model and model.current:
-        lines += [f"{model.method}: {model.text}.", f"Report: {model.report}"]
+        lines.append(f"{model.method}: {model.text}.")
+        lines += [across_text(model.across), *aligned(level_table(model.across))] if model.across else []
+        lines.append(f"Report: {model.report}")
         lines += [f"Blind test: {blind_text(status.blind)}"] if status.blind else []
         lines.append(f"Watch the transformer with: {model.command}")
     by_hand = relays is None or relays.supply is None

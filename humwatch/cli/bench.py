@@ -61,10 +61,11 @@ def list_runs(data: Folder, as_json: Json = False) -> None:
     if as_json:
         print(json.dumps({"simulated": plan.simulated, "runs": [run.model_dump(mode="json") for run in runs]}))
         return
-    width = max(map(len, ["Label", *plan.conditions]))
-    print(f"Run  Round  {'Label':<{width}}  State      Windows")
+    width, factor = max(map(len, ["Label", *plan.conditions])), (plan.factor or "").capitalize()
+    level_width = max(map(len, [factor, *plan.levels])) + 2 if plan.levels else 0
+    print(f"Run  Round  {factor:<{level_width}}{'Label':<{width}}  State      Windows")
     for run in runs:
-        cells = f"{run.number:>3}  {run.round:>5}  {run.label:<{width}}  {run.state:<9}"
+        cells = f"{run.number:>3}  {run.round:>5}  {run.level or '':<{level_width}}{run.label:<{width}}  {run.state:<9}"
         print(printable(f"{cells}  {counts_text(run)}. {run.note}".rstrip()))
     print(f"{'SIMULATED. ' * plan.simulated}{counted(len(records.pending()), 'run')} still to record.")
 

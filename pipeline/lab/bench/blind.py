@@ -1,4 +1,4 @@
-"""The blind test: every condition once, in a secret order and on a new mounting, judged by the running worker."""
+"""The blind test: each condition once a level, in a secret order and on a new mounting, judged by the worker."""
 
 import secrets
 import time
@@ -63,19 +63,15 @@ class BlindTest:
     def _steps(self) -> Work:
         procedure, records = self._procedure, self._records
         folder = records.unused("blind{}")
-        yield from procedure.remount(records.mounted.round)
-        if self.model_id is None:
-            yield from self._take_reference(folder / "reference.tdms")
-        yield from _wait(lambda: self.worker_ready, WORKER_PATIENCE_SECONDS)
-        if not self.worker_ready:
-            raise HumwatchError("The worker gives no verdicts with the new model, so the blind test cannot start.")
-        order = secrets.SystemRandom().sample(self._bench.labels, len(self._bench.labels))
-        for number, label in enumerate(order, 1):
-            yield from procedure.make_ready()
-            capture = Capture(folder / f"trial{number:02}.tdms", self._bench.blind_windows, number)
-            yield from procedure.record(label, capture, hidden=True)
-            yield from procedure.await_release()
-            yield from self._score(label, capture)
+        for place, level in enumerate(records.plan.each_level(), 1):
+            is_new_mounting = place == 1 or procedure.must_move(level)
+            if is_new_mounting:
+                yield from procedure.remount(records.mounted.round, level)
+            yield from procedure.set_level(level)
+            if is_new_mounting and self._trained.score.reference_windows:
+                self.model_id, self.worker_ready = None, False
+                yield from self._take_reference(folder / f"reference{place if place > 1 else ''}.tdms")
+            yield from self._try_each_condition(folder, level)
         yield from procedure.end()
         healthy, trials, report = healthy_label(self._bench), self.trials, f"{folder.name}/report.html"
         score = BlindScore(
@@ -90,6 +86,19 @@ class BlindTest:
         )
         records.add(score)
         self._write_page(score, self._trained, records.folder / report)
+
+    def _try_each_condition(self, folder: Path, level: str | None) -> Work:
+        procedure = self._procedure
+        yield from _wait(lambda: self.worker_ready, WORKER_PATIENCE_SECONDS)
+        if not self.worker_ready:
+            raise HumwatchError("The worker gives no verdicts with the new model, so the blind test cannot start.")
+        order = secrets.SystemRandom().sample(self._bench.labels, len(self._bench.labels))
+        for number, label in enumerate(order, len(self.trials) + 1):
+            yield from procedure.make_ready()
+            capture = Capture(folder / f"trial{number:02}.tdms", self._bench.blind_windows, number)
+            yield from procedure.record(label, capture, hidden=True)
+            yield from procedure.await_release()
+            yield from self._score(label, level, capture)
 
     def _take_reference(self, path: Path) -> Work:
         """A recording of its own, so that the healthy trial is as new to the model as the others."""
@@ -107,7 +116,7 @@ class BlindTest:
             yield
         self.model_id = saving.result()
 
-    def _score(self, truth: str, capture: Capture) -> Work:
+    def _score(self, truth: str, level: str | None, capture: Capture) -> Work:
         keys = [(capture.run_id, index) for index in capture.accepted]
         self._procedure.capture = capture
         yield from _wait(lambda: keys[-1] in self._answers, VERDICT_PATIENCE_SECONDS)
@@ -116,7 +125,7 @@ class BlindTest:
         # A tie is no answer.
         verdict = next((answer for answer, times in answers.items() if 2 * times > len(keys)), "no majority")
         path = capture.path.relative_to(self._records.folder).as_posix()
-        self.trials.append(BlindTrial(truth=truth, verdict=verdict, answers=answers, path=path))
+        self.trials.append(BlindTrial(truth=truth, level=level, verdict=verdict, answers=answers, path=path))
 
 
 def _answer_of(result: Result) -> str:

@@ -3,8 +3,9 @@
 from humwatch.daq.errors import InputError
 from humwatch.daq.settings import AcquisitionSettings
 from humwatch.pipeline.diagnosis.learning.classes import classes_of
+from humwatch.pipeline.diagnosis.methods.classifier import REFERENCE_WINDOWS
 from humwatch.pipeline.lab.bench.entries import Planned
-from humwatch.pipeline.lab.bench.settings import BenchSettings
+from humwatch.pipeline.lab.bench.settings import BenchSettings, FactorName
 
 # Beyond settling and recording: the wait for a window's edge, and one window to spare.
 SPARE_WINDOWS = 2
@@ -37,6 +38,12 @@ def check_plan(bench: BenchSettings, acquisition: AcquisitionSettings) -> None:
             f"{limits.max_energised_seconds:g}. Plan fewer windows in more rounds."
         )
     healthy = healthy_label(bench)
+    shares_reference = bench.factor and bench.factor.name is not FactorName.POSITION and bench.relative and healthy
+    if shares_reference and bench.windows <= REFERENCE_WINDOWS:
+        raise InputError(
+            f"bench.windows is {bench.windows}, and must be over {REFERENCE_WINDOWS} with this second factor. The "
+            "reference takes that many from the healthy run at the first level, and some must be left to learn."
+        )
     if bench.relays is not None:
         if acquisition.source == "serial" and acquisition.serial.port == bench.relays.port:
             raise InputError(f"The sensor and the relay board are both given the port {bench.relays.port}.")

@@ -7,9 +7,11 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from humwatch.daq.frozen import ABSENT, Frozen
-from humwatch.pipeline.diagnosis.learning.score import Score
+from humwatch.pipeline.diagnosis.learning.score import Score, Share
+from humwatch.pipeline.lab.bench.settings import FactorName
 
-JOURNAL_VERSION = 1
+# Only a plan with a second factor is of version 2, since an earlier release would resume it wrongly.
+JOURNAL_VERSION = 2
 
 
 class Task(StrEnum):
@@ -25,7 +27,7 @@ class Counts(Frozen):
 
 
 class JournalEntry(Frozen):
-    version: int = JOURNAL_VERSION
+    version: int = 1
     time: float = Field(default_factory=time.time)
     kind: str
     operator: str | None = ABSENT
@@ -45,6 +47,16 @@ class Planned(JournalEntry):
     seed: int
     # Absent in a campaign begun by 0.1.0, which goes on without references.
     relative: bool | None = ABSENT
+    factor: FactorName | None = ABSENT
+    levels: list[str] | None = ABSENT
+
+    def each_level(self) -> list[str | None]:
+        """A campaign with no second factor has one level, with no name."""
+        return [*self.levels] if self.levels else [None]
+
+    def reference_level(self, level: str | None) -> str | None:
+        """Where the reference for a run at that level is taken."""
+        return self.levels[0] if self.levels and self.factor is not FactorName.POSITION else level
 
 
 class Enabled(JournalEntry):
@@ -61,6 +73,13 @@ class Mounted(JournalEntry):
     kind: Literal["mounted"] = "mounted"
     mounting: int
     round: int
+    position: str | None = ABSENT
+
+
+class LevelSet(JournalEntry):
+    kind: Literal["level"] = "level"
+    factor: FactorName
+    level: str
 
 
 class RunEntry(JournalEntry):
@@ -71,6 +90,7 @@ class Started(RunEntry):
     kind: Literal["started"] = "started"
     round: int
     condition: str
+    level: str | None = ABSENT
     mounting: int
     path: str
 
@@ -89,6 +109,29 @@ class Relabelled(RunEntry):
     was: str
 
 
+class Tally(Frozen):
+    """Of verdicts, after rejection."""
+
+    right: Share
+    unknown: Share
+    missed_faults: Share
+    false_alarms: Share
+
+
+class LevelScore(Frozen):
+    level: str
+    # By models that saw this level, on other mountings.
+    trained: Tally
+    # By a model that never saw this level.
+    held_out: Tally
+
+
+class FactorScore(Frozen):
+    factor: FactorName
+    levels: list[LevelScore]
+    held_out: Tally
+
+
 class ModelFacts(Frozen):
     id: str
     path: str
@@ -97,6 +140,7 @@ class ModelFacts(Frozen):
     # The score in one line.
     text: str
     score: Score
+    across: FactorScore | None = ABSENT
 
 
 class Trained(ModelFacts, JournalEntry):
@@ -109,6 +153,7 @@ class Trained(ModelFacts, JournalEntry):
 
 class BlindTrial(Frozen):
     truth: str
+    level: str | None = ABSENT
     verdict: str
     # How many windows got each answer.
     answers: dict[str, int]
@@ -128,6 +173,6 @@ class BlindScore(JournalEntry):
 
 
 AnyEntry = Annotated[
-    Planned | Enabled | Disabled | Mounted | Started | Ended | Corrected | Relabelled | Trained | BlindScore,
+    Planned | Enabled | Disabled | Mounted | LevelSet | Started | Ended | Corrected | Relabelled | Trained | BlindScore,
     Field(discriminator="kind"),
 ]

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar, cast
 from pydantic import ConfigDict, TypeAdapter
 
 from humwatch.daq.errors import InputError
+from humwatch.daq.frozen import ABSENT
 from humwatch.pipeline.lab.bench.entries import (
     JOURNAL_VERSION,
     AnyEntry,
@@ -48,16 +49,18 @@ _STATE_AFTER = {
 class Step(NamedTuple):
     round: int
     condition: str
+    level: str | None = None
 
 
 class Run(Counts):
-    """One energisation. `round` and `condition` are its step in the plan; `label` is what it is now called."""
+    """One energisation. `round`, `level` and `condition` are its step in the plan; `label` is what it is now called."""
 
     number: int
     round: int
     condition: str
     label: str
-    # Counts the remountings. It equals the round, except for a run that was redone later.
+    level: str | None = ABSENT
+    # Counts the remountings. It equals the round, unless a run was redone later or the position varies.
     mounting: int
     path: str
     state: RunState = RunState.RECORDING
@@ -69,7 +72,8 @@ class Run(Counts):
 
 
 def steps_done(runs: Iterable[Run]) -> dict[Step, Run]:
-    return {Step(run.round, run.condition): run for run in runs if run.state in (RunState.KEPT, RunState.EXCLUDED)}
+    done = (RunState.KEPT, RunState.EXCLUDED)
+    return {Step(run.round, run.condition, run.level): run for run in runs if run.state in done}
 
 
 class Journal:
@@ -121,7 +125,7 @@ class Journal:
 
     def _apply(self, entry: JournalEntry) -> None:
         if isinstance(entry, Started):
-            step = entry.model_dump(include={"round", "condition", "mounting", "path"})
+            step = entry.model_dump(include={"round", "condition", "level", "mounting", "path"})
             self.runs[entry.run] = Run(number=entry.run, label=entry.condition, accepted=0, rejected={}, **step)
         elif isinstance(entry, RunEntry):
             self.runs[entry.run] = self.runs[entry.run].after(entry)

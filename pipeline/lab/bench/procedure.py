@@ -1,19 +1,17 @@
 """The steps of a campaign, as generators that advance once for each piece of signal."""
 
 from collections.abc import Callable, Generator
-from itertools import count
+from itertools import count, takewhile
 
 from humwatch.daq.errors import DeviceError
 from humwatch.daq.rig.rig import Rig
 from humwatch.pipeline.lab.bench.capture import Capture
 from humwatch.pipeline.lab.bench.checks import healthy_label, reference_label
-from humwatch.pipeline.lab.bench.entries import (
-    Mounted,
-)
+from humwatch.pipeline.lab.bench.entries import LevelSet, Mounted
 from humwatch.pipeline.lab.bench.journal import Step
 from humwatch.pipeline.lab.bench.records import Records
 from humwatch.pipeline.lab.bench.rig_signal import BROKEN_SENSOR, NO_HUM, RigSignal
-from humwatch.pipeline.lab.bench.settings import BenchSettings, Condition
+from humwatch.pipeline.lab.bench.settings import BenchSettings, Condition, FactorName, Level
 from humwatch.pipeline.lab.bench.status import (
     Activity,
     Prompt,
@@ -32,6 +30,8 @@ class Procedure:
         self.prompt: Prompt | None = None
         self.step: Step | None = None
         self.condition: Condition | None = None
+        # While the rig is disabled anybody may change the level, so it is asked for after each enabling.
+        self.level: Level | None = None
         self.capture: Capture | None = None
         self._bench, self._records, self._rig, self._signal = bench, records, rig, signal
         self._conditions = {condition.label: condition for condition in bench.conditions}
@@ -39,16 +39,17 @@ class Procedure:
 
     def clear(self) -> None:
         self.activity = Activity.WAITING
-        self.prompt = self.step = self.condition = self.capture = None
+        self.prompt = self.step = self.condition = self.level = self.capture = None
 
     def collect(self) -> Work:
         records = self._records
         while pending := records.pending():
             self.step, self.capture = (step := pending[0]), None
-            if step.round > records.mounted.round:
-                yield from self.remount(step.round)
-            elif self._lacks_reference(pending):
-                self.step = step = Step(step.round, str(self._healthy))
+            if step.round > records.mounted.round or self.must_move(step.level):
+                yield from self.remount(max(step.round, records.mounted.round), step.level)
+            if self._lacks_reference(pending):
+                self.step = step = Step(step.round, str(self._healthy), records.plan.reference_level(step.level))
+            yield from self.set_level(step.level)
             yield from self.make_ready()
             run = records.start_run(step)
             capture = Capture(records.folder / run.path, self._bench.windows, run.number)
@@ -64,20 +65,42 @@ class Procedure:
 
     def _lacks_reference(self, pending: list[Step]) -> bool:
         """A run that is redone may fall on a mounting that has no healthy run, and is not due one."""
-        label, mounted = reference_label(self._bench, self._records.plan), self._records.mounted
-        if label is None or self._records.kept_on(mounted.mounting, label):
+        plan, mounted = self._records.plan, self._records.mounted
+        if (label := reference_label(self._bench, plan)) is None or self._records.references_on(
+            mounted.mounting, label
+        ):
             return False
-        return not any(step.condition == label and step.round <= mounted.round for step in pending)
+        here = takewhile(lambda step: step.round <= mounted.round and not self.must_move(step.level), pending)
+        return not any(step.condition == label and step.level == plan.reference_level(step.level) for step in here)
+
+    def must_move(self, level: str | None) -> bool:
+        return self._records.plan.factor is FactorName.POSITION and level != self._records.mounted.position
 
     def end(self) -> Work:
         yield from self.switch_off()
         self._rig.disable()
 
-    def remount(self, round_number: int) -> Work:
-        if mounting := self._records.mounted.mounting:
+    def remount(self, round_number: int, level: str | None) -> Work:
+        mounting, position = self._records.mounted.mounting, None
+        if self._records.plan.factor is FactorName.POSITION:
+            position = level
+            yield from self._ask_for_level(str(level), "take the sensor off and mount it at position")
+        elif mounting:
             yield from self.switch_off()
             yield from self._ask(PromptKind.REMOUNT, REMOUNT)
-        self._records.add(Mounted(mounting=mounting + 1, round=round_number))
+        self._records.add(Mounted(mounting=mounting + 1, round=round_number, position=position))
+
+    def set_level(self, level: str | None) -> Work:
+        factor = self._records.plan.factor
+        if factor and level and factor is not FactorName.POSITION and self.level != self._bench.levels[level]:
+            yield from self._ask_for_level(level, f"set the {factor} to")
+            self._records.add(LevelSet(factor=factor, level=level))
+
+    def _ask_for_level(self, level: str, what: str) -> Work:
+        yield from self.switch_off()
+        self.level = self._bench.levels[level]
+        sentences = f"Prove the transformer dead, then {what} {level}.", self.level.instruction, "Then stand clear."
+        yield from self._ask(PromptKind.LEVEL, " ".join(filter(None, sentences)))
 
     def make_ready(self) -> Work:
         yield from self._until(Activity.COOLING, lambda: not self._rig.seconds_to_cool and not self._rig.busy)

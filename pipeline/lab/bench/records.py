@@ -14,6 +14,7 @@ from humwatch.daq.folder import DataFolder
 from humwatch.daq.stream import Stream
 from humwatch.pipeline.diagnosis.learning.manifest import manifest_content
 from humwatch.pipeline.lab.bench.entries import (
+    JOURNAL_VERSION,
     Corrected,
     JournalEntry,
     Mounted,
@@ -29,7 +30,17 @@ log = logging.getLogger(__name__)
 
 MAX_NOTE_LENGTH = 500
 # The rest of a plan may change on a resume.
-FIXED_IN_A_PLAN = ("conditions", "windows", "rate_hz", "window_seconds", "mains_hz", "channels", "simulated")
+FIXED_IN_A_PLAN = (
+    "conditions",
+    "factor",
+    "levels",
+    "windows",
+    "rate_hz",
+    "window_seconds",
+    "mains_hz",
+    "channels",
+    "simulated",
+)
 
 
 class Correction(StrEnum):
@@ -46,6 +57,10 @@ ALLOWED_IN = {
     Correction.INCLUDE: (RunState.EXCLUDED,),
     Correction.REDO: (RunState.KEPT, RunState.EXCLUDED),
 }
+
+
+def _stated(value: object) -> object:
+    return "none" if value is None else value
 
 
 class Records(Journal):
@@ -94,6 +109,8 @@ class Records(Journal):
             rounds=bench.rounds,
             seed=bench.seed,
         )
+        if bench.factor:
+            plan = plan.but(version=JOURNAL_VERSION, factor=bench.factor.name, levels=list(bench.levels))
         earlier = self.latest(Planned)
         if earlier is None or earlier.relative is not None:
             plan = plan.but(relative=bench.relative)
@@ -103,25 +120,30 @@ class Records(Journal):
         for name in FIXED_IN_A_PLAN if earlier else ():
             if (was := getattr(earlier, name)) != (value := getattr(plan, name)):
                 raise InputError(
-                    f"The campaign in {self.folder} has {name} = {was}, and the settings have {value}. "
-                    "Put that back to resume it, or start another with --data."
+                    f"The campaign in {self.folder} has {name} = {_stated(was)}, and the settings have "
+                    f"{_stated(value)}. Put that back to resume it, or start another with --data."
                 )
         if earlier is None or earlier != plan.but(time=earlier.time):
             self.add(plan)
         self._write_manifest()
 
     def steps(self) -> Iterator[Step]:
+        """A person sets each level once a round, and every condition is then recorded at it."""
         for number in range(1, self.plan.rounds + 1):
-            order = list(self.plan.conditions)
-            random.Random(f"{self.plan.seed}/{number}").shuffle(order)
-            yield from (Step(number, condition) for condition in order)
+            shuffle = random.Random(f"{self.plan.seed}/{number}").shuffle
+            shuffle(levels := self.plan.each_level())
+            for level in levels:
+                shuffle(order := list(self.plan.conditions))
+                yield from (Step(number, condition, level) for condition in order)
 
     def pending(self) -> list[Step]:
         done = steps_done(self.runs.values())
         return [step for step in self.steps() if step not in done]
 
-    def kept_on(self, mounting: int, label: str) -> list[Run]:
-        return [run for run in self.kept if (run.mounting, run.label) == (mounting, label)]
+    def references_on(self, mounting: int, label: str) -> list[Run]:
+        """The healthy runs that can be that mounting's reference."""
+        healthy = (run for run in self.kept if (run.mounting, run.label) == (mounting, label))
+        return [run for run in healthy if run.level == self.plan.reference_level(run.level)]
 
     def referenced(self, model: Path) -> Path:
         """Where that model lies once it has the reference of the present mounting."""
@@ -131,8 +153,7 @@ class Records(Journal):
         # A file's name holds no label, since a label can change.
         paths = ((n, f"runs/run{n:03}.tdms") for n in count(len(self.runs) + 1) if n not in self.runs)
         number, path = next((n, path) for n, path in paths if not (self.folder / path).exists())
-        mounting = self.mounted.mounting
-        self.add(Started(run=number, round=step.round, condition=step.condition, mounting=mounting, path=path))
+        self.add(Started(run=number, mounting=self.mounted.mounting, path=path, **step._asdict()))
         return self.runs[number]
 
     def add(self, entry: JournalEntry) -> None:
@@ -161,15 +182,22 @@ class Records(Journal):
         """The first free path of those that `pattern` gives for 1, 2, 3 ..."""
         return next(path for number in count(1) if not (path := self.folder / pattern.format(number)).exists())
 
-    def _manifest_content(self) -> bytes:
-        # Runs that share a mounting are held out together.
-        return manifest_content((run.path, run.label, f"round{run.mounting}") for run in self.kept)
+    def _manifest_content(self, *, but_last: bool = False) -> bytes:
+        plan, runs = self.latest(Planned), self.kept[:-1] if but_last else self.kept
+        if plan is None or plan.factor is None:
+            # Runs that share a mounting are held out together.
+            return manifest_content((run.path, run.label, f"round{run.mounting}") for run in runs)
+        # Training takes a mounting's first healthy recording for its reference.
+        runs.sort(key=lambda run: (run.mounting, run.level != plan.reference_level(run.level)))
+        rows = ((run.path, run.label, f"mounting{run.mounting}", str(run.level)) for run in runs)
+        return manifest_content(rows, [plan.factor])
 
     def _write_manifest(self) -> None:
         content = self._manifest_content()
         found = self.manifest.read_bytes() if self.manifest.exists() else None
         # After a crash the manifest may lack its last row, which is no edit.
-        if found is not None and found != self._written and not content.startswith(found):
+        unedited = self._written, self._manifest_content(but_last=True)
+        if found is not None and found not in unedited and not content.startswith(found):
             write_atomically(copy := self.unused("manifest-edited-{}.csv"), found)
             log.warning("%s differed from the campaign's history, and is kept as %s.", self.manifest, copy.name)
         if found != content:

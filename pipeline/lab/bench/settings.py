@@ -1,5 +1,6 @@
 """The `[bench]` table of a settings file."""
 
+from enum import StrEnum, auto
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, field_validator, model_validator
@@ -8,7 +9,7 @@ from humwatch.daq.rig.settings import Limits, RelaySettings
 from humwatch.daq.settings import Table
 from humwatch.daq.spreadsheet import FORMULA_STARTS
 
-MAX_CONDITIONS = 32
+MAX_CONDITIONS, MAX_LEVELS = 32, 8
 
 
 class Condition(Table):
@@ -26,6 +27,32 @@ class Condition(Table):
         return " ".join(label.split())
 
 
+class Level(Condition):
+    # Of the rated load or voltage. Only the simulator reads it.
+    per_unit: float | None = Field(None, ge=0, allow_inf_nan=False)
+
+
+class FactorName(StrEnum):
+    LOAD = auto()
+    VOLTAGE = auto()
+    POSITION = auto()
+
+
+class Factor(Table):
+    """What a campaign varies besides the condition. A person sets each level."""
+
+    name: FactorName
+    # A mounting's reference is taken at the first, unless each level is a mounting of its own.
+    levels: tuple[Level, ...] = Field(min_length=2, max_length=MAX_LEVELS)
+
+    @field_validator("levels")
+    @classmethod
+    def _differ(cls, levels: tuple[Level, ...]) -> tuple[Level, ...]:
+        if len({level.label.casefold() for level in levels}) < len(levels):
+            raise ValueError(f"two levels share a label: {', '.join(level.label for level in levels)}")
+        return levels
+
+
 def _names_classes(method: str) -> str:
     from humwatch.pipeline.diagnosis.learning.training import classifiers_for
 
@@ -38,6 +65,7 @@ class BenchSettings(Table):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     conditions: tuple[Condition, ...] = Field(min_length=2, max_length=MAX_CONDITIONS)
+    factor: Factor | None = None
     # Left out: the label spelled 0, healthy or normal.
     healthy: str | None = None
     # What numeric labels count.
@@ -60,6 +88,14 @@ class BenchSettings(Table):
     @property
     def labels(self) -> list[str]:
         return [condition.label for condition in self.conditions]
+
+    @property
+    def levels(self) -> dict[str, Level]:
+        return {level.label: level for level in self.factor.levels} if self.factor else {}
+
+    @property
+    def blind_trials(self) -> int:
+        return len(self.conditions) * max(len(self.levels), 1)
 
     @model_validator(mode="after")
     def _labels_fit(self) -> Self:

@@ -39,6 +39,7 @@ def status_of(campaign: Campaign, monitor_command: str) -> CampaignStatus:
         offered=campaign.offered(),
         prompt=procedure.prompt,
         step=procedure.step,
+        level=procedure.level and procedure.level.label,
         capture=procedure.capture.counts if procedure.capture else None,
         steps=list(records.steps()),
         seconds_left=_seconds_left(campaign, [step.condition for step in pending]),
@@ -80,7 +81,7 @@ def _seconds_left(campaign: Campaign, labels: list[str]) -> float:
     bench, rig, window_seconds = campaign.bench, campaign.rig, campaign.stream.window_seconds if campaign.stream else 1
     healthy, windows = healthy_label(bench), bench.windows
     if campaign.blind is not None:
-        healthy, windows, labels = None, bench.blind_windows, bench.labels[len(campaign.blind.trials) :]
+        healthy, windows, labels = None, bench.blind_windows, [""] * (bench.blind_trials - len(campaign.blind.trials))
     if not labels:
         return 0.0
     energised = len(labels) * (bench.settle_seconds + (windows + 0.5) * window_seconds)

@@ -39,6 +39,7 @@ class Action(StrEnum):
 
 class PromptKind(StrEnum):
     REMOUNT = auto()
+    LEVEL = auto()
     SET = auto()
     SWITCH_ON = auto()
     SWITCH_OFF = auto()
@@ -52,7 +53,7 @@ class Prompt(Frozen):
     @property
     def needs_confirming(self) -> bool:
         """The signal itself shows when the supply has been switched."""
-        return self.kind in (PromptKind.REMOUNT, PromptKind.SET)
+        return self.kind in (PromptKind.REMOUNT, PromptKind.LEVEL, PromptKind.SET)
 
 
 class Progress(NamedTuple):
@@ -99,6 +100,8 @@ class CampaignStatus(CampaignSummary):
     offered: list[Action] = Field(min_length=1)
     prompt: Prompt | None
     step: Step | None
+    # Of the second factor: the one that is set, or being set.
+    level: str | None = None
     capture: Counts | None
     steps: list[Step]
     seconds_left: float

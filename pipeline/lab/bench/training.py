@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING
 
 from humwatch.daq.errors import HumwatchError
 from humwatch.pipeline.lab.bench.checks import reference_label
-from humwatch.pipeline.lab.bench.entries import (
-    Trained,
-)
+from humwatch.pipeline.lab.bench.entries import FactorScore, Trained
 from humwatch.pipeline.lab.bench.records import Records
 from humwatch.pipeline.lab.bench.settings import BenchSettings
 from humwatch.pipeline.lab.bench.status import (
@@ -20,8 +18,8 @@ from humwatch.pipeline.lab.bench.status import (
 if TYPE_CHECKING:
     from humwatch.pipeline.diagnosis.model import Model
 
-# Takes the model, its manifest and the page's path.
-ModelPageWriter = Callable[["Model", Path, Path], None]
+# Takes the model, its score across the second factor, its manifest and the page's path.
+ModelPageWriter = Callable[["Model", FactorScore | None, Path, Path], None]
 
 log = logging.getLogger(__name__)
 
@@ -49,9 +47,14 @@ class Training(threading.Thread):
         self._bench, self._manifest, self._fingerprint = bench, records.manifest, records.fingerprint
         self._reference = label = reference_label(bench, records.plan)
         # A mounting whose healthy run is excluded or relabelled has no reference.
-        self._left_out = {run.mounting for run in records.kept if label and not records.kept_on(run.mounting, label)}
-        self._paths = {records.folder / run.path for run in records.kept if run.mounting not in self._left_out}
-        self._present = [records.folder / run.path for run in records.kept_on(records.mounted.mounting, label or "")]
+        self._left_out = {
+            run.mounting for run in records.kept if label and not records.references_on(run.mounting, label)
+        }
+        used = [run for run in records.kept if run.mounting not in self._left_out]
+        self._plan, self._levels = records.plan, {str(records.folder / run.path): run.level for run in used}
+        self._present = [
+            records.folder / run.path for run in records.references_on(records.mounted.mounting, label or "")
+        ]
         self._referenced_name = records.referenced(records.manifest).name
         self._folder, self._write_page = records.unused("model{}"), write_page
 
@@ -67,25 +70,24 @@ class Training(threading.Thread):
     def _train(self, folder: Path) -> Trained:
         from humwatch.daq.files.options import ReadOptions
         from humwatch.pipeline.batch.executor.base import on_threads
+        from humwatch.pipeline.diagnosis.learning import training
         from humwatch.pipeline.diagnosis.learning.examples import examples_of
         from humwatch.pipeline.diagnosis.learning.manifest import read_manifest
-        from humwatch.pipeline.diagnosis.learning.training import train
         from humwatch.pipeline.diagnosis.methods.settings import TrainingSettings
+        from humwatch.pipeline.lab.bench.across import score_across
 
         for mounting in sorted(self._left_out):
             log.warning("Mounting %d has no healthy run to be its reference, so its runs are left out.", mounting)
-        entries = [entry for entry in read_manifest(self._manifest) if entry.path in self._paths]
-        model = train(
-            examples_of(entries, ReadOptions(), self._report),
-            self._bench.method,
-            healthy=self._bench.healthy,
-            settings=TrainingSettings(relative=self._reference is not None, severity_unit=self._bench.severity_unit),
-            report=self._report,
-            map_tasks=on_threads,
-        )
-        assert model.info.score is not None
+        entries = [entry for entry in read_manifest(self._manifest) if str(entry.path) in self._levels]
+        method, healthy, report = self._bench.method, self._bench.healthy, self._report
+        settings = TrainingSettings(relative=self._reference is not None, severity_unit=self._bench.severity_unit)
+        examples = examples_of(entries, ReadOptions(), report)
+        table = training.measure(examples, method, settings=settings, report=report, map_tasks=on_threads)
+        validated = training.validate(table, method, healthy=healthy, report=report)
+        model = training.fit_model(table, method, healthy=healthy, score=validated.score)
+        across = score_across(self._plan, self._levels, table, validated, report)
         self._report("Writing the report", 0, 0)
-        self._write_page(model, self._manifest, folder / "report.html")
+        self._write_page(model, across, self._manifest, folder / "report.html")
         model.save(folder / "bench.model")
         if self._present:
             save_referenced(folder / "bench.model", self._present[0], folder / self._referenced_name)
@@ -96,7 +98,8 @@ class Training(threading.Thread):
             method=model.method,
             manifest=self._fingerprint,
             text=model.score_text,
-            score=model.info.score,
+            score=validated.score,
+            across=across,
         )
 
     def _report(self, stage: str, done: int, total: int) -> None:

@@ -7,19 +7,23 @@ from humwatch.daq.rig.boards import BOARDS
 from humwatch.daq.rig.rig import BY_HAND
 from humwatch.pipeline.lab.bench.entries import (
     BlindScore,
+    BlindTrial,
     Corrected,
     Counts,
     Enabled,
     Ended,
+    FactorScore,
     JournalEntry,
+    LevelSet,
     Mounted,
     Planned,
     Relabelled,
     Started,
+    Tally,
     Task,
     Trained,
 )
-from humwatch.pipeline.lab.bench.settings import BenchSettings
+from humwatch.pipeline.lab.bench.settings import BenchSettings, FactorName
 from humwatch.pipeline.lab.bench.status import (
     Action,
     Activity,
@@ -43,6 +47,12 @@ _PROMPTS = {
     PromptKind.SWITCH_ON: "Switch on",
     PromptKind.SWITCH_OFF: "Switch off",
 }
+_LEVEL_PROMPTS = {
+    FactorName.LOAD: "Set the load",
+    FactorName.VOLTAGE: "Set the voltage",
+    FactorName.POSITION: "Move the sensor",
+}
+LEVEL_HEADINGS = ("In training", "Right", "Unknown", "Missed faults", "False alarms")
 _RUN_ENTRIES = {
     "finished": "kept",
     "abandoned": "abandoned",
@@ -54,10 +64,14 @@ _RUN_ENTRIES = {
 
 def headline(status: CampaignStatus) -> tuple[str, str]:
     """A few words, and the sentence that goes under them."""
-    need, step = status.offered[0], status.step
+    need, step, factor = status.offered[0], status.step, status.settings.factor
+    level = step.level if step else status.level
+    at_level = f", {factor.name} {level}" if factor and level else ""
     if status.rig.needs_switching_off:
         cause = (status.trouble or "").removeprefix(BY_HAND).strip()
         return "Switch off by hand", cause or "The transformer is energised, and should be off."
+    if status.prompt and status.prompt.kind is PromptKind.LEVEL and factor:
+        return _LEVEL_PROMPTS[factor.name], status.prompt.text
     if status.prompt:
         return _PROMPTS[status.prompt.kind], status.prompt.text
     if progress := status.training:
@@ -65,11 +79,11 @@ def headline(status: CampaignStatus) -> tuple[str, str]:
     if status.taking_reference:
         return _ACTIVITIES[status.activity], "Blind test: first the healthy reference of the new mounting."
     if status.phase == Phase.BLIND:
-        trial = min(status.trials_done + 1, trials := len(status.settings.labels))
-        return _ACTIVITIES[status.activity], f"Blind test: hidden condition {trial} of {trials}."
+        trial = min(status.trials_done + 1, trials := status.settings.blind_trials)
+        return _ACTIVITIES[status.activity], f"Blind test: hidden condition {trial} of {trials}{at_level}."
     if status.phase == Phase.COLLECTING:
         which = "next is condition" if status.activity in (Activity.WAITING, Activity.COOLING) else "condition"
-        where = f"Round {step.round} of {status.settings.rounds}, {which} {step.condition}." if step else ""
+        where = f"Round {step.round} of {status.settings.rounds}{at_level}, {which} {step.condition}." if step else ""
         return _ACTIVITIES[status.activity], where
     if status.trouble:
         return "Stopped", status.trouble
@@ -88,7 +102,7 @@ def progress_text(status: CampaignStatus, *, timed: bool = True) -> str:
     total = len(status.steps)
     left = f", about {duration(status.seconds_left)} left" if timed and status.seconds_left else ""
     if status.phase == Phase.BLIND:
-        return f"{status.trials_done} of {len(status.settings.labels)} blind trials{left}"
+        return f"{status.trials_done} of {status.settings.blind_trials} blind trials{left}"
     return f"{total - status.runs_left} of {total} runs recorded{left}"
 
 
@@ -98,6 +112,32 @@ def blind_text(score: BlindScore) -> str:
         f"{score.windows} windows named right; {counted(score.faults_called_healthy, 'window')} of a fault "
         f"called healthy{'; simulated data' * score.simulated}."
     )
+
+
+def across_text(score: FactorScore) -> str:
+    tally = score.held_out
+    return (
+        f"With each {score.factor} held out in turn: missed faults {tally.missed_faults}; false alarms "
+        f"{tally.false_alarms}; unknown {tally.unknown}; right {tally.right}."
+    )
+
+
+def level_table(score: FactorScore) -> list[list[str]]:
+    """The headings, and then two rows for each level."""
+
+    def cells(tally: Tally) -> list[str]:
+        shares = tally.right, tally.unknown, tally.missed_faults, tally.false_alarms
+        return [f"{share.count} of {share.of}" if share.of else "none tested" for share in shares]
+
+    return [[score.factor.capitalize(), *LEVEL_HEADINGS]] + [
+        [its.level, how, *cells(tally)]
+        for its in score.levels
+        for how, tally in (("Seen", its.trained), ("Held out", its.held_out))
+    ]
+
+
+def set_text(trial: BlindTrial) -> str:
+    return trial.truth + f", level {trial.level}" * bool(trial.level)
 
 
 def answers_text(answers: Mapping[str, int]) -> str:
@@ -116,11 +156,17 @@ def rejected_text(rejected: Mapping[str, int]) -> str:
 def entry_text(entry: JournalEntry) -> str:
     match entry:
         case Planned():
-            text = f"Planned {len(entry.conditions)} conditions x {entry.rounds} rounds x {entry.windows} windows"
+            levels = f" x {len(entry.levels)} {entry.factor}s" if entry.levels else ""
+            text = (
+                f"Planned {len(entry.conditions)} conditions{levels} x {entry.rounds} rounds x {entry.windows} windows"
+            )
         case Mounted():
-            text = f"Sensor mounting {entry.mounting}"
+            text = f"Sensor mounting {entry.mounting}" + f", at position {entry.position}" * bool(entry.position)
+        case LevelSet():
+            text = f"{entry.factor.capitalize()} set to {entry.level}"
         case Started():
             text = f"Run {entry.run} started: round {entry.round}, condition {entry.condition}"
+            text += f", level {entry.level}" * bool(entry.level)
         case Relabelled():
             text = f"Run {entry.run} relabelled from {entry.was} to {entry.label}"
         case Ended():

@@ -92,6 +92,8 @@ class Sitting:
             self.prompts.append(prompt)
         if prompt.kind == "set":
             self.source.set_condition(self.campaign.procedure.condition.label)
+        if prompt.kind == "level" and (per_unit := self.campaign.procedure.level.per_unit) is not None:
+            self.source.set_level({self.campaign.bench.factor.name: per_unit})
         if prompt.needs_confirming:
             self.campaign.confirm(prompt.id)
         else:

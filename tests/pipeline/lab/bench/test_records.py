@@ -94,7 +94,7 @@ def test_a_journal_cut_at_any_byte_keeps_its_whole_lines_and_goes_on(share):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ('{"version": 2, "time": 0, "kind": "new"}', "later release"),
+        ('{"version": 3, "time": 0, "kind": "new"}', "later release"),
         ('{"version": 1, "kind": "mounted", "mounting": 2, "round": 2}', "Line 7 .* is damaged"),
         ('{"version": 1, "time": 0, "kind": "mounted", "mounting": "next", "round": 2}', "Line 7 .* is damaged"),
         ("[1, 2]", "Line 7 .* is damaged"),
