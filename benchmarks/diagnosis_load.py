@@ -7,6 +7,7 @@ from itertools import count, islice, product
 
 from benchmarks.diagnosis_public import Row
 from benchmarks.report import met
+from humwatch.daq.settings import AcquisitionSettings
 from humwatch.daq.stream import Window
 from humwatch.daq.windowing import windows_of
 from humwatch.pipeline.diagnosis.learning import training
@@ -16,8 +17,8 @@ from humwatch.pipeline.diagnosis.methods.settings import TrainingSettings
 from humwatch.settings import Settings, load_settings
 from humwatch.sim.source import SimulatorSource
 
-# Development used the units 1 to 3.
-UNITS = range(301, 305)
+# Development used the units 1 to 3 and 301 to 304.
+UNITS = range(311, 315)
 TURNS = range(0, 35, 5)
 # 2.8%, 12% and 28% draw about what 5, 10 and 15 shorted turns do.
 LOADS = (0.01, 0.028, 0.05, 0.1, 0.12, 0.2, 0.28, 0.5, 1.0)
@@ -40,13 +41,15 @@ TRAININGS = {
 }
 
 
+def with_voltage(acquisition: AcquisitionSettings) -> AcquisitionSettings:
+    changes = {"name": "voltage", "input": "ai4", "role": "voltage", "volts_per_unit": 0.02}
+    channels = *acquisition.channels, acquisition.channels[-1].model_copy(update=changes)
+    return acquisition.model_copy(update={"channels": channels})
+
+
 class Bench:
     def __init__(self, settings: Settings, unit: int, condition: str, remounted: bool, voltage: bool) -> None:
-        channels = settings.acquisition.channels
-        volts = channels[-1].model_copy(
-            update={"name": "voltage", "input": "ai4", "role": "voltage", "volts_per_unit": 0.02}
-        )
-        self.acquisition = settings.acquisition.model_copy(update={"channels": (*channels, *[volts] * voltage)})
+        self.acquisition = with_voltage(settings.acquisition) if voltage else settings.acquisition
         self.simulator = settings.simulator.model_copy(update={"condition": condition, "seed": unit})
         self.remounted, self.seeds = remounted, count(1000 * unit)
 

@@ -7,6 +7,7 @@ The last columns of `features` are the logarithms of the supply that `roles` nam
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from humwatch.pipeline.diagnosis.features.signals import Floats
 from humwatch.pipeline.diagnosis.learning.splits import run_folds, testable
 from humwatch.pipeline.diagnosis.methods import novelty
 from humwatch.pipeline.diagnosis.methods.interface import Arrays, Integers, Labelled
-from humwatch.pipeline.diagnosis.methods.linear import evenly, nearest_on_path, product, whiten
+from humwatch.pipeline.diagnosis.methods.linear import class_means, evenly, nearest_on_path, product, whiten
 
 MOST_SEEN_OF_A_CLASS = 100
 # How far from an example's a value may be: a multiple of how far held-out runs were, and at least this share.
@@ -48,7 +49,7 @@ def fit(data: Labelled, shape: Arrays, roles: Sequence[Role]) -> Arrays:
         if len(tested.classes):
             gaps.append(_gaps(_seen(rest, roles), tested.features[:, -len(roles) :], tested.classes))
         if "current" in roles and len(healthy := tested.features[tested.classes == data.healthy]):
-            fold = novelty.fit_shape(rest)
+            fold = _fit_own_shape(rest, roles) or novelty.fit_shape(rest)
             ways = _ways(*_without_current(fold, healthy, roles), np.searchsorted(fold["classes"], data.healthy))
             places = np.searchsorted(shape["classes"], fold["classes"])
             squares[places] += np.square(ways).sum(axis=0)
@@ -56,7 +57,19 @@ def fit(data: Labelled, shape: Arrays, roles: Sequence[Role]) -> Arrays:
     reach = np.maximum(REACH_MARGIN * np.sqrt(squares / np.maximum(counts, 1)), LEAST_REACH)
     usual_gap = np.quantile(np.vstack(gaps), novelty.KEPT_SHARE, axis=0) if gaps else 0.0
     tolerance = np.maximum(GAP_MARGIN * usual_gap, [LEAST_TOLERANCE[role] for role in roles])
-    return _seen(data, roles) | {"tolerance": tolerance, "reach": reach, "healthy": np.array([data.healthy])}
+    limits = {"tolerance": tolerance, "reach": reach, "healthy": np.array([data.healthy])}
+    return _seen(data, roles) | limits | _fit_own_shape(data, roles)
+
+
+def _fit_own_shape(data: Labelled, roles: Sequence[Role]) -> Arrays:
+    """Of what is left once a measured voltage has explained its part. Shrinkage would blur so tight a relation."""
+    if len(roles) < 2:
+        return {}
+    scatter = class_means(data.features, data.classes)[2]
+    slopes = scatter[:, -1] @ scatter / max(scatter[:, -1] @ scatter[:, -1], 1e-300)
+    slopes[-1] = 0
+    left = data.features - data.features[:, -1:] * slopes
+    return novelty.fit_shape(replace(data, features=left)) | {"voltage_slopes": slopes}
 
 
 def inferred(class_features: Floats, shape: Arrays, roles: Sequence[Role], healthy: int) -> Arrays:
@@ -75,7 +88,7 @@ def doubts(arrays: Arrays, shape: Arrays, features: Floats, classes: Integers, r
     gaps = _gaps(arrays, supply, classes, spanning=len(roles) > 1) / arrays["tolerance"]
     may_be_load = np.zeros(len(features))
     if "current" in roles and healthy in shape["classes"]:
-        points, centres = _without_current(shape, features, roles)
+        points, centres = _without_current(shape | arrays, features, roles)
         named, is_fault = np.searchsorted(shape["classes"], classes), classes != healthy
         way = _ways(points, centres, np.searchsorted(shape["classes"], healthy))[np.arange(len(named)), named]
         # At a current that the healthy examples drew too, the current is no part of the evidence.
@@ -125,6 +138,7 @@ def _without_current(shape: Arrays, features: Floats, roles: Sequence[Role]) -> 
     """The whitened windows and centres, with the direction in which the current moves them taken out."""
     direction = whiten(shape, np.eye(1, features.shape[1], features.shape[1] - len(roles)))
     direction /= np.linalg.norm(direction)
+    features = features - features[:, -1:] * shape.get("voltage_slopes", 0)
     points, centres = whiten(shape, features - shape["mean"]), shape["centres"]
     return points - product(points, direction.T) * direction, centres - (centres @ direction.T) * direction
 

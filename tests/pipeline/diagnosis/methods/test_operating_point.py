@@ -1,12 +1,15 @@
-from itertools import product
+from itertools import count, islice, product
 
 import pytest
 
+from humwatch.daq.windowing import windows_of
 from humwatch.pipeline.diagnosis.learning.examples import Example
 from humwatch.pipeline.diagnosis.learning.reference import with_reference
 from humwatch.pipeline.diagnosis.learning.training import train
 from humwatch.pipeline.diagnosis.methods.settings import TrainingSettings
 from humwatch.pipeline.diagnosis.model import Model
+from humwatch.settings import load_settings
+from humwatch.sim.source import SimulatorSource
 
 # 2.8% and 12% draw what 5 and 10 shorted turns do.
 LOADS = (0.028, 0.05, 0.1, 0.12, 0.2, 0.5, 1)
@@ -60,3 +63,26 @@ def test_a_fault_that_only_the_current_shows_is_unknown_and_leaves_the_model_arm
     assert score.may_be_load > score.windows / 3 and not score.faults_called_healthy.count
     assert f"{score.may_be_load} could be a load" in score.text
     assert "held-out windows unknown" not in (model.why_not_armed or "")
+
+
+def test_a_measured_voltage_parts_a_mild_fault_from_a_load_at_overvoltage(verdict_of):
+    settings = load_settings("bench")
+    *axes, current = settings.acquisition.channels
+    voltage = current.model_copy(update={"name": "u", "input": "ai4", "role": "voltage", "volts_per_unit": 0.02})
+    acquisition = settings.acquisition.model_copy(update={"channels": (axes[0], current, voltage)})
+    seeds = count()
+
+    def windows(many=1, **changes):
+        source = SimulatorSource(acquisition, settings.simulator, seed=next(seeds), changes=changes, scenario=False)
+        source.open()
+        return list(islice(windows_of(iter(source.read, None)), many))
+
+    examples = [
+        Example(window, str(turns), str(mounting))
+        for mounting, volts, turns in product((1, 2, 3), (0.95, 1, 1.05), (0, 5))
+        for window in windows(3, shorted_turns=turns, voltage=volts, mounting=mounting)
+    ]
+    model = train(examples, "spectral")
+    # The two have the same flux, and nearly the same current.
+    assert verdict_of(model, windows(shorted_turns=5, mounting=2)[0]).label == "5"
+    assert verdict_of(model, windows(load=0.025, voltage=1.031, mounting=2)[0]).state == "unknown"
