@@ -13,8 +13,8 @@ from humwatch.pipeline.lab.bench.settings import Factor
 from humwatch.pipeline.lab.bench.training import Training
 from humwatch.settings import load_settings
 
-# Development used the unit 1.
-UNIT = 311
+# It played no part in development.
+UNIT = 321
 LEVELS = {
     "load": {"none": 0, "20%": 0.2, "40%": 0.4},
     "voltage": {"100%": 1.0, "95%": 0.95, "105%": 1.05},

@@ -17,8 +17,8 @@ from humwatch.pipeline.diagnosis.methods.settings import TrainingSettings
 from humwatch.settings import Settings, load_settings
 from humwatch.sim.source import SimulatorSource
 
-# Development used the units 1 to 3 and 301 to 304.
-UNITS = range(311, 315)
+# Development used the units 1 to 3, 301 to 304 and 311 to 314.
+UNITS = range(321, 325)
 TURNS = range(0, 35, 5)
 # 2.8%, 12% and 28% draw about what 5, 10 and 15 shorted turns do.
 LOADS = (0.01, 0.028, 0.05, 0.1, 0.12, 0.2, 0.28, 0.5, 1.0)

@@ -25,7 +25,7 @@ GAP_MARGIN = 3.0
 LEAST_TOLERANCE: dict[Role, float] = {"current": 0.05, "voltage": 0.01}
 # Between two amounts, the current may stray this share of their step from a straight line.
 BOW = 0.05
-# A fault lies at least halfway from the healthy class, and this many RMS errors of held-out healthy runs from it.
+# A fault lies at least halfway from the healthy class, and this many RMS errors of held-out runs from it.
 LEAST_REACH, REACH_MARGIN = 0.5, 2.5
 # A version 1 model holds only each class's mean, and a scale that is at least 0.45 of the scatter about it.
 SCALES_TOLERATED = 7.0
@@ -43,18 +43,21 @@ class Doubts(NamedTuple):
 def fit(data: Labelled, shape: Arrays, roles: Sequence[Role]) -> Arrays:
     assert data.healthy is not None
     gaps: list[Floats] = []
-    squares, counts = np.zeros((2, len(shape["classes"])))
+    squares, counts = np.zeros((2, 2, len(shape["classes"])))
     for held_out in run_folds(data.classes, data.runs):
         rest, tested = data.take(~held_out), data.take(testable(data.classes, held_out))
         if len(tested.classes):
             gaps.append(_gaps(_seen(rest, roles), tested.features[:, -len(roles) :], tested.classes))
-        if "current" in roles and len(healthy := tested.features[tested.classes == data.healthy]):
+        if "current" in roles and data.healthy in rest.classes:
             fold = _fit_own_shape(rest, roles) or novelty.fit_shape(rest)
-            ways = _ways(*_without_current(fold, healthy, roles), np.searchsorted(fold["classes"], data.healthy))
-            places = np.searchsorted(shape["classes"], fold["classes"])
-            squares[places] += np.square(ways).sum(axis=0)
-            counts[places] += len(ways)
-    reach = np.maximum(REACH_MARGIN * np.sqrt(squares / np.maximum(counts, 1)), LEAST_REACH)
+            healthy, places = (np.searchsorted(fold["classes"], its) for its in (data.healthy, tested.classes))
+            ways = _ways(*_without_current(fold, tested.features, roles), healthy)
+            # A fault's own runs count too, since healthy ones share a recording with their reference.
+            for side, counted in enumerate([places[:, None] == healthy, places[:, None] == np.arange(ways.shape[1])]):
+                columns = np.searchsorted(shape["classes"], fold["classes"])
+                squares[side, columns] += (counted * np.square(ways - side)).sum(axis=0)
+                counts[side, columns] += counted.sum(axis=0)
+    reach = np.maximum(REACH_MARGIN * np.sqrt(squares / np.maximum(counts, 1)).max(axis=0), LEAST_REACH)
     usual_gap = np.quantile(np.vstack(gaps), novelty.KEPT_SHARE, axis=0) if gaps else 0.0
     tolerance = np.maximum(GAP_MARGIN * usual_gap, [LEAST_TOLERANCE[role] for role in roles])
     limits = {"tolerance": tolerance, "reach": reach, "healthy": np.array([data.healthy])}
