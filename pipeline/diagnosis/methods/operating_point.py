@@ -50,7 +50,8 @@ def fit(data: Labelled, shape: Arrays, roles: Sequence[Role]) -> Arrays:
             gaps.append(_gaps(_seen(rest, roles), tested.features[:, -len(roles) :], tested.classes))
         if "current" in roles and data.healthy in rest.classes:
             fold = _fit_own_shape(rest, roles) or novelty.fit_shape(rest)
-            healthy, places = (np.searchsorted(fold["classes"], its) for its in (data.healthy, tested.classes))
+            healthy = np.searchsorted(fold["classes"], data.healthy)
+            places = np.searchsorted(fold["classes"], tested.classes)
             ways = _ways(*_without_current(fold, tested.features, roles), healthy)
             # A fault's own runs count too, since healthy ones share a recording with their reference.
             for side, counted in enumerate([places[:, None] == healthy, places[:, None] == np.arange(ways.shape[1])]):
@@ -69,7 +70,7 @@ def _fit_own_shape(data: Labelled, roles: Sequence[Role]) -> Arrays:
     if len(roles) < 2:
         return {}
     scatter = class_means(data.features, data.classes)[2]
-    slopes = scatter[:, -1] @ scatter / max(scatter[:, -1] @ scatter[:, -1], 1e-300)
+    slopes = scatter[:, -1] @ scatter / max(float(np.square(scatter[:, -1]).sum()), 1e-300)
     slopes[-1] = 0
     left = data.features - data.features[:, -1:] * slopes
     return novelty.fit_shape(replace(data, features=left)) | {"voltage_slopes": slopes}

@@ -140,10 +140,12 @@ class Records(Journal):
         done = steps_done(self.runs.values())
         return [step for step in self.steps() if step not in done]
 
+    def kept_on(self, mounting: int, label: str) -> list[Run]:
+        return [run for run in self.kept if (run.mounting, run.label) == (mounting, label)]
+
     def references_on(self, mounting: int, label: str) -> list[Run]:
         """The healthy runs that can be that mounting's reference."""
-        healthy = (run for run in self.kept if (run.mounting, run.label) == (mounting, label))
-        return [run for run in healthy if run.level == self.plan.reference_level(run.level)]
+        return [run for run in self.kept_on(mounting, label) if run.level == self.plan.reference_level(run.level)]
 
     def referenced(self, model: Path) -> Path:
         """Where that model lies once it has the reference of the present mounting."""

@@ -26,7 +26,7 @@ def manifest(folder):
 
 
 def test_each_condition_is_recorded_at_each_load_and_scored_across_them(sitting, tmp_path):
-    bench = sitting(factor=LOAD, windows=6)
+    bench = sitting(factor=LOAD, windows=6, limits={"max_energised_seconds": 10})
     bench.collect()
     assert [prompt.kind for prompt in bench.prompts].count("remount") == 1
     assert any("set the load to <third>. Lamps on." in prompt.text for prompt in bench.prompts)
