@@ -1,5 +1,6 @@
-"""Empirical mode decomposition (Huang 1998) and its ensembles EEMD (Wu and Huang 2009) and CEEMDAN (Torres 2011).
+"""Empirical mode decomposition (Huang 1998) and its ensembles.
 
+They are EEMD (Wu and Huang 2009), CEEMDAN (Torres 2011) and improved CEEMDAN (Colominas 2014).
 Each method turns a signal into a series of ever slower residues. The IMFs are the differences between them.
 """
 
@@ -14,7 +15,7 @@ from numpy.typing import ArrayLike
 from humwatch.daq.errors import InputError
 from humwatch.pipeline.kernels.checks import Floats, Singles, number, signal_rows, whole_number
 from humwatch.pipeline.kernels.compiled import kernel, step
-from humwatch.pipeline.kernels.noise import noise_stages, white_noise
+from humwatch.pipeline.kernels.noise import Kind, colominas, noise_stages, torres, white
 from humwatch.pipeline.kernels.sifter import Sifter, mean_of
 from humwatch.pipeline.kernels.sifting import MIN_EXTREMA, RESOLUTION
 from humwatch.pipeline.kernels.threads import for_each, thread_count
@@ -69,7 +70,8 @@ def eemd(
 
     def residues(sifter: Sifter, signal: Singles, most: int) -> Iterator[Singles]:
         gain = np.float32(noise * signal.std(dtype=np.float64))
-        pairs = (signal + sign * gain * white for white in white_noise(sifter, trials // 2, seed) for sign in (1, -1))
+        (blocks,) = noise_stages(white, sifter, trials // 2, seed, 1)
+        pairs = (signal + sign * gain * block for block in blocks for sign in (1, -1))
         sums: list[Any] = []
         finished = np.zeros(len(signal), np.int64)
         for copies in chain(pairs, [signal[None].copy()] * (trials % 2)):
@@ -103,12 +105,44 @@ def ceemdan(
     IMF k + 1 is the mean over trials of E1(r + b Ek(w)), where r is the residue so far, Ek takes the k-th IMF and w
     is white noise (used as it is for the first IMF). b gives the added term `noise` times r's standard deviation.
     """
+    return _complete(x, torres, trials, noise, sifts, max_imfs, seed, threads)
+
+
+def iceemdan(
+    x: ArrayLike,
+    trials: int = 100,
+    noise: float = 0.2,
+    sifts: int = 10,
+    max_imfs: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> EmdResult:
+    """Improved CEEMDAN. See `eemd` and `emd` for the arguments.
+
+    Residue k is the mean over trials of M(r + b Ek(w)), where r is the residue before, M removes the first IMF, Ek
+    takes the k-th IMF and w is white noise of unit variance. b is `noise` times r's standard deviation, and for the
+    first residue it is also divided by that of E1(w).
+    """
+    return _complete(x, colominas, trials, noise, sifts, max_imfs, seed, threads)
+
+
+def _complete(
+    x: ArrayLike,
+    kind: Kind,
+    trials: int,
+    noise: float,
+    sifts: int,
+    max_imfs: int | None,
+    seed: int,
+    threads: int | None,
+) -> EmdResult:
+    """Opposite noises cancel in the mean, so the two methods differ only in the noise of each stage."""
     trials, noise, seed = _ensemble_settings(trials, noise, seed)
 
     def residues(sifter: Sifter, residue: Singles, most: int) -> Iterator[Singles]:
         if not sifter.has_imf(residue):
             return
-        for stage in noise_stages(sifter, trials // 2, seed, most) if trials > 1 else ():
+        for stage in noise_stages(kind, sifter, trials // 2, seed, most) if trials > 1 else ():
             sums, gain = np.zeros(len(residue), np.int64), noise * float(residue.std(dtype=np.float64))
             for noises in stage:
                 sifter.peel_noisy(residue, noises, gain, sums)

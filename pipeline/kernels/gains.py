@@ -14,10 +14,10 @@ import numpy as np
 
 from humwatch.pipeline.kernels.checks import Floats, Singles
 from humwatch.pipeline.kernels.compiled import kernel, step
-from humwatch.pipeline.kernels.lanes import WIDE, aligned_rows, item, load_wide, store, total, wide
+from humwatch.pipeline.kernels.lanes import WIDTH, aligned_rows, floats, item, load, store, total
 
 _PEAK = 2.0**30  # spectra are scaled to this, so that float32 squares neither overflow nor turn denormal
-_PANEL, _NODES = 128, WIDE
+_PANEL, _NODES = 128, 16
 _NEAR = 48  # bins from a centre within which no panel is closed
 _ROUNDING = 2e-6  # relative; what float32 gathers in some hundred iterations
 _BLOCK = 16  # runs that stay in the cache while every mode passes over them
@@ -64,22 +64,24 @@ def filter_bands(
 @step
 def _lay_out(scaled: Singles, table: Singles) -> None:
     """Empty modes, and every panel closed."""
-    bins, stride = scaled.shape[1], table.shape[1]
+    bins, stride, weights = scaled.shape[1], table.shape[1], table[_WEIGHT]
     for row in range(len(table)):
-        for i in range(bins, stride, WIDE):
-            store(table, row * stride + i, wide(row == _UNEXPLAINED))
-    for first in range(0, bins, _PANEL):
-        weights = wide(0)
-        for j in range(0, _PANEL, WIDE):
-            power = part = wide(0)
-            for i in range(first + j, scaled.size, bins):
-                power += load_wide(scaled, i) * load_wide(scaled, i)
-            store(table[_WEIGHT], first + j, power)
-            for lane in range(WIDE):
-                part += wide(item(table[_WEIGHT], first + j + lane)) * load_wide(_SHARES_BY_BIN, (j + lane) * _NODES)
-            weights += part
-        store(table[_WEIGHT], bins + first // _PANEL * _NODES, weights)
-        store(table[_CLOSED_WEIGHT], bins + first // _PANEL * _NODES, weights)
+        for i in range(bins, stride, WIDTH):
+            store(table, row * stride + i, floats(row == _UNEXPLAINED))
+    for j in range(0, bins, WIDTH):
+        power = floats(0)
+        for i in range(j, scaled.size, bins):
+            power += load(scaled, i) * load(scaled, i)
+        store(weights, j, power)
+    for node in range(0, bins // _PANEL * _NODES, WIDTH):
+        weight, first = floats(0), node // _NODES * _PANEL
+        for start in range(0, _PANEL, 16):
+            part = floats(0)
+            for j in range(start, start + 16):
+                part += floats(item(weights, first + j)) * load(_SHARES_BY_BIN, j * _NODES + node % _NODES)
+            weight += part
+        store(weights, bins + node, weight)
+        store(table[_CLOSED_WEIGHT], bins + node, weight)
 
 
 @step
@@ -87,19 +89,20 @@ def _turn(table: Singles, first: int, first_node: int, opening: bool) -> bool:
     """Open a panel, or close it if its nodes give its bins. Returns whether it is open."""
     stride = table.shape[1]
     for row in range(_UNEXPLAINED * stride, table.size, stride):
-        excess = wide(0)
-        for j in range(0, _PANEL, WIDE):
-            value = wide(0)
+        excess = floats(0)
+        for j in range(0, _PANEL, WIDTH):
+            value = floats(0)
             for node in range(_NODES):
-                value += wide(item(table, row + first_node + node)) * load_wide(_SHARES, node * _PANEL + j)
+                value += floats(item(table, row + first_node + node)) * load(_SHARES, node * _PANEL + j)
             if opening:
                 store(table, row + first + j, value)
             else:
-                error = load_wide(table, row + first + j) - value
-                excess += error * error - value * value * wide(_ROUNDING**2)
+                error = load(table, row + first + j) - value
+                excess += error * error - value * value * floats(_ROUNDING**2)
         if total(excess) > 0:
             return True
-    store(table[_WEIGHT], first_node, load_wide(table[_CLOSED_WEIGHT], first_node) * wide(not opening))
+    for i in range(first_node, first_node + _NODES, WIDTH):
+        store(table[_WEIGHT], i, load(table[_CLOSED_WEIGHT], i) * floats(not opening))
     return opening
 
 
@@ -124,17 +127,17 @@ def _sweep(
         stop = start + _BLOCK if start + _BLOCK < count else count
         for k in range(len(centres)):
             gain = table[_GAINS + k]
-            energy = moment = change = wide(0)
+            energy = moment = change = floats(0)
             for run in range(start, stop):
                 first = item(runs, run)
                 of_nodes = first >= bins
                 middle = (first - bins) * (_SPAN // _PANEL) + _SPAN // 2 if of_nodes else first + _PANEL // 2
-                shift = wide(middle * bin_width - centres[k] * half_widths)
-                for j in range(0, _PANEL, WIDE):
-                    i, offset = first + j, load_wide(_PLACES, of_nodes * _PANEL + j) * wide(bin_width) + shift
-                    old, weight = load_wide(gain, i), load_wide(weights, i)
-                    available = load_wide(unexplained, i) + old
-                    new = available / (offset * offset + wide(1))
+                shift = floats(middle * bin_width - centres[k] * half_widths)
+                for j in range(0, _PANEL, WIDTH):
+                    i, offset = first + j, load(_PLACES, of_nodes * _PANEL + j) * floats(bin_width) + shift
+                    old, weight = load(gain, i), load(weights, i)
+                    available = load(unexplained, i) + old
+                    new = available / (offset * offset + floats(1))
                     store(gain, i, new)
                     store(unexplained, i, available - new)
                     power, moved = weight * new * new, new - old
@@ -145,10 +148,10 @@ def _sweep(
             sums[k, 1] += total(moment) / half_widths
             sums[k, 2] += total(change)
         for run in range(start, stop if tau else start):
-            for i in range(runs[run], runs[run] + _PANEL, WIDE):
-                ascent = (load_wide(unexplained, i) + load_wide(dual, i)) * wide(tau / 2)
-                store(dual, i, load_wide(dual, i) - ascent)
-                store(unexplained, i, load_wide(unexplained, i) + ascent)
+            for i in range(runs[run], runs[run] + _PANEL, WIDTH):
+                ascent = (load(unexplained, i) + load(dual, i)) * floats(tau / 2)
+                store(dual, i, load(dual, i) - ascent)
+                store(unexplained, i, load(unexplained, i) + ascent)
 
 
 @kernel
@@ -204,6 +207,6 @@ def _solve(
 
     for band in range(len(spectra) * modes):
         spectrum, gain = scaled[band // modes], table[_GAINS + band % modes]
-        for i in range(0, bins, WIDE):
-            store(bands, band * bins + i, load_wide(gain, i) * load_wide(spectrum, i))
+        for i in range(0, bins, WIDTH):
+            store(bands, band * bins + i, load(gain, i) * load(spectrum, i))
     return iterations if settled else max_iter + 1

@@ -1,4 +1,4 @@
-"""Counts the pairs of patterns that match, for sample entropy, 512 pairs at a time.
+"""Counts the pairs of patterns that match, for sample entropy, hundreds of pairs at a time.
 
 The samples that match a given one form a range of ranks. Runs are numbered by the rank of their first sample and
 taken in groups. For each place in a pattern, a table holds the members with the lowest 0, 1, 2 ... ranks at that
@@ -11,9 +11,11 @@ import numpy as np
 
 from humwatch.pipeline.kernels.checks import Floats
 from humwatch.pipeline.kernels.compiled import kernel, step
-from humwatch.pipeline.kernels.lanes import WIDTH, bitsets, count_bits, load
+from humwatch.pipeline.kernels.lanes import WIDTH, bitsets, count_bits, item, load, store
 
 _GROUP = 64 * WIDTH
+# Row b has bit b in its middle word, so a vector loaded from it can have that bit in any lane.
+_ONE_BIT = np.pad((1 << np.arange(64))[:, None], ((0, 0), (WIDTH, WIDTH - 1)))
 
 
 def count_matches(series: Floats, m: int, r: float) -> tuple[int, int]:
@@ -36,33 +38,35 @@ def _rank_ranges(ascending: Floats, order: Any, r: float, scratch: Any, ranges: 
     """`ranges[pattern, place]` bounds the ranks that match there. `owners[place, rank]` has it there, or is -1."""
     length, m = len(order), len(owners) - 1
     rank, lowest, beyond = scratch[0], scratch[1], scratch[2]
-    low = high = 0
+    low = k = 0
+    while k < length:  # a merge with no branch, since none could be predicted
+        lowest[np.uint64(k)], too_far = low, item(ascending, k) - item(ascending, low) > r
+        beyond[np.uint64(low)] = k
+        low, k = low + too_far, k + 1 - too_far
     for k in range(length):
-        while ascending[k] - ascending[low] > r:
-            low += 1
-        while high < length and ascending[high] - ascending[k] <= r:
-            high += 1
-        rank[order[k]], lowest[order[k]], beyond[order[k]] = k, low, high
+        rank[order[k]] = k
+        if k >= low:
+            beyond[k] = length
     for k in range(length):
         for place in range(m + 1):
             first = order[k] - place
             owners[place, k] = np.int64(rank[first]) if 0 <= first < length - m else -1
             sample = order[k] + place if order[k] + place < length else 0
-            ranges[k, place, 0], ranges[k, place, 1] = lowest[sample], beyond[sample]
+            ranges[k, place, 0], ranges[k, place, 1] = lowest[rank[sample]], beyond[rank[sample]]
         ranges[k, 0, 0] = k + 1  # so that each pair counts once
 
 
 @step
-def _tabulate(owners: Any, group: int, members_below: Any, table: Any) -> None:
-    members = 0
+def _tabulate(owners: Any, group: int, listed: Any, members_below: Any, table: Any) -> None:
+    members, bits = 0, bitsets(0)
     for rank in range(len(owners)):
-        members_below[rank] = members
         member = owners[rank] - group
-        if np.uint64(member) < np.uint64(_GROUP):
-            members += 1
-            for word in range(WIDTH):
-                table[members, word] = table[members - 1, word] | (word == member >> 6) << (member & 63)
+        members_below[rank], listed[np.uint64(members)] = members, member
+        members += 1 if np.uint64(member) < np.uint64(_GROUP) else 0
     members_below[len(owners)] = members
+    for k in range(members):
+        bits += load(_ONE_BIT, (listed[k] & 63) * 2 * WIDTH + WIDTH - (listed[k] >> 6))
+        store(table, (k + 1) * WIDTH, bits)
 
 
 @kernel
@@ -74,7 +78,7 @@ def _count(
     shorter = longer = earliest = 0
     for group in range(0, length, _GROUP):
         for place in range(m + 1):
-            _tabulate(owners[place], group, members_below[place], tables[place])
+            _tabulate(owners[place], group, scratch[0], members_below[place], tables[place])
         while ranges[earliest, 0, 1] <= group:
             earliest += 1
         for pattern in range(earliest, group + _GROUP if group + _GROUP < length else length):

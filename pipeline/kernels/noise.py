@@ -1,8 +1,8 @@
-"""The noise that the ensembles add. CEEMDAN's depends on no signal, so it is kept for the next call."""
+"""The noise that the ensembles add. It depends on no signal, so it is kept for the next call."""
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 import numpy as np
@@ -10,29 +10,23 @@ import numpy as np
 from humwatch.pipeline.kernels.checks import Singles
 from humwatch.pipeline.kernels.sifter import Sifter
 
+Stage = Iterable[Singles]
+"""A row of noise for each pair of trials, in blocks of rows."""
+Kind = Callable[[Sifter, int, int], Iterator[Stage]]
+
 CACHE_BYTES = 256 << 20
-_cache: OrderedDict[tuple[int, ...], list[list[Singles]]] = OrderedDict()
+_cache: OrderedDict[tuple[object, ...], list[list[Singles]]] = OrderedDict()
 _cache_lock = threading.Lock()
 
 
-def white_noise(sifter: Sifter, rows: int, seed: int) -> Iterator[Singles]:
-    """Rows of standard normal noise, a block at a time. The block size does not change them."""
-    generator = np.random.default_rng(seed)
-    for start in range(0, rows, sifter.block):
-        yield generator.standard_normal((min(sifter.block, rows - start), sifter.length), np.float32)
-
-
-def noise_stages(sifter: Sifter, rows: int, seed: int, stages: int) -> Iterable[Iterable[Singles]]:
-    """White noise, then its first IMFs, its second ... at unit variance, each stage in blocks of rows.
-
-    Ends after `stages`, or when the noise has no IMF left. Use each stage whole before taking the next.
-    """
-    key = (sifter.length, sifter.sifts, rows, seed, stages)
+def noise_stages(kind: Kind, sifter: Sifter, rows: int, seed: int, stages: int) -> Iterable[Stage]:
+    """Ends after `stages`, or when the noise has no IMF left. Use each stage whole before taking the next."""
+    key = (kind, sifter.length, sifter.sifts, rows, seed, stages)
     with _cache_lock:
         if key in _cache:
             _cache.move_to_end(key)
             return _cache[key]
-    fresh = islice(_decompose_noise(sifter, rows, seed), stages)
+    fresh = islice(kind(sifter, rows, seed), stages)
     if 4 * rows * sifter.length * min(stages, sifter.length.bit_length() + 2) > CACHE_BYTES:
         return fresh
     kept = [list(stage) for stage in fresh]
@@ -47,14 +41,38 @@ def cached_bytes() -> int:
     return sum(block.nbytes for stages in _cache.values() for stage in stages for block in stage)
 
 
-def _decompose_noise(sifter: Sifter, rows: int, seed: int) -> Iterator[Iterator[Singles]]:
-    residues = list(white_noise(sifter, rows, seed))
+def white(sifter: Sifter, rows: int, seed: int) -> Iterator[Stage]:
+    """One stage of standard normal noise. The block size does not change its rows."""
+    generator, sizes = np.random.default_rng(seed), np.diff([*range(0, rows, sifter.block), rows])
+    yield (generator.standard_normal((size, sifter.length), np.float32) for size in sizes)
+
+
+def torres(sifter: Sifter, rows: int, seed: int) -> Iterator[Stage]:
+    """White noise, then its first IMFs, its second ... at unit variance."""
+    residues = list(next(white(sifter, rows, seed)))
     yield (block.copy() for block in residues)
+    for stage in _imfs(sifter, residues):
+        yield map(_standardised, stage)
+
+
+def colominas(sifter: Sifter, rows: int, seed: int) -> Iterator[Stage]:
+    """White noise's first IMFs at unit variance, then its later ones as they are."""
+    for number, stage in enumerate(_imfs(sifter, list(next(white(sifter, rows, seed))))):
+        yield stage if number else map(_standardised, stage)
+
+
+def _imfs(sifter: Sifter, residues: list[Singles]) -> Iterator[Stage]:
+    def peeled(block: Singles) -> Singles:
+        imfs = block.copy()
+        sifter.peel(block)
+        imfs -= block
+        return imfs
+
     while any(sifter.has_imf(row) for block in residues for row in block):
-        yield (_next_modes(sifter, block) for block in residues)
+        yield map(peeled, residues)
 
 
-def _next_modes(sifter: Sifter, residues: Singles) -> Singles:
-    modes = np.empty_like(residues)
-    sifter.peel(residues, modes=modes)
-    return modes
+def _standardised(block: Singles) -> Singles:
+    for row in block:
+        row *= np.float32(1 / (row.std(dtype=np.float64) or 1))
+    return block

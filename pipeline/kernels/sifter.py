@@ -11,7 +11,6 @@ from humwatch.pipeline.kernels.threads import together
 
 BLOCK_BYTES = 32 << 20
 _SCRATCH_BYTES = 1 << 30
-_NO_MODES = np.empty((0, 0), np.float32)
 _NO_SUMS = np.empty(0, np.int64)
 
 
@@ -26,11 +25,11 @@ class Sifter:
         self._workspaces = [sifting.workspace(length) for _ in range(self.threads)]
 
     def has_imf(self, signal: Singles) -> bool:
-        return self._share(sifting.peel, (signal[None].copy(), _NO_MODES), _NO_SUMS, 1, 1) > 0
+        return self._share(sifting.peel, (signal[None].copy(),), _NO_SUMS, 1, 1) > 0
 
-    def peel(self, rows: Singles, *, modes: Singles = _NO_MODES, sums: Any = _NO_SUMS) -> bool:
+    def peel(self, rows: Singles, *, sums: Any = _NO_SUMS) -> bool:
         """Remove the first IMF from each row. Returns whether any had one. See `sifting.peel`."""
-        return self._share(sifting.peel, (rows, modes), sums, self.sifts, len(rows)) > 0
+        return self._share(sifting.peel, (rows,), sums, self.sifts, len(rows)) > 0
 
     def peel_noisy(self, signal: Singles, noises: Singles, gain: float, sums: Any) -> None:
         """See `sifting.peel_noisy`."""

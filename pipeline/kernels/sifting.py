@@ -1,4 +1,4 @@
-"""The compiled sift that EMD, EEMD and CEEMDAN share. It works in float32, on signals scaled to a peak of 1.
+"""The compiled sift that EMD and its ensembles share. It works in float32, on signals scaled to a peak of 1.
 
 Sifting adds mean envelopes up into a `trend`, and the IMF in the making is `wave - trend`. So what is handed to the
 next stage is a sum of splines, free of the rounding errors of the faster and larger IMFs before it.
@@ -12,18 +12,23 @@ from typing import Any
 import numpy as np
 
 from humwatch.pipeline.kernels.checks import Singles
-from humwatch.pipeline.kernels.compiled import kernel, step, summing_step
+from humwatch.pipeline.kernels.compiled import kernel, step
 from humwatch.pipeline.kernels.lanes import (
+    PICKS_AT_ONCE,
     WIDTH,
     above,
     aligned_rows,
+    bits_below,
     count_bits,
+    delayed,
     equal,
     floats,
     integers,
     item,
     load,
+    pick,
     ramp,
+    set_bits,
     store,
     take_ticket,
     to_floats,
@@ -39,37 +44,49 @@ _PAD = 30  # free places before the first knot, chosen so that vectors of knots 
 _ADDED = 4  # knots added at each end
 _FIRST = _PAD + _ADDED  # the place of the first true extremum
 _WAVE, _TRENDS, _PLACES, _VALUES, _CURVATURES, _SPARE = 0, 1, 3, 4, 5, 6  # rows of the workspace
-_SET_BITS = np.array([sorted(range(8), key=lambda bit: not byte >> bit & 1) for byte in range(256)], np.int32)
+# Extrema are crowded if they lie fewer samples apart than this. It chooses between two ways to the same numbers.
+_CROWDED = 3 * WIDTH if PICKS_AT_ONCE else 0
+_WORD = 64  # samples whose marks are the bits of one integer
 
 
-def workspace(length: int) -> tuple[Singles, Any]:
-    """Scratch memory for one thread, and the row of it that holds integers."""
+def workspace(length: int) -> tuple[Singles, Any, Any]:
+    """Scratch memory for one thread, the row of it that holds integers, and a bit for each sample."""
     work = aligned_rows(_SPARE + 5, length + 128)
     work[:, length:] = 0
-    return work, work[_PLACES].view(np.int32)
+    return work, work[_PLACES].view(np.int32), np.zeros(length // _WORD + 2, np.int64)
 
 
 @step
-def _find_turns(wave: Singles, trend: Singles, length: int, places: Any) -> tuple[int, bool]:
-    """List the samples where the IMF starts or stops rising. Returns the list's end, and whether any are level."""
-    end, level = _FIRST, 0
-    was_rising = 1 if wave[1] - trend[1] > wave[0] - trend[0] else 0
-    for start in range(0, length - 1, 32):
+def _find_turns(
+    wave: Singles, trend: Singles, length: int, crowded: bool, marks: Any, places: Any, values: Singles
+) -> tuple[int, bool]:
+    """List and mark the samples where the IMF starts or stops rising. Returns the end, and whether any are level."""
+    end, level, previous = _FIRST, 0, floats(np.nan)
+    for start in range(0, length, _WORD):
         rising = 0
-        for part in range(0, 32, WIDTH):
-            here = load(wave, start + part) - load(trend, start + part)
-            after = load(wave, start + part + 1) - load(trend, start + part + 1)
-            rising |= above(after, here) << part
-            level |= equal(after, here)
-        turns = (rising ^ (rising << 1 | was_rising)) & 0xFFFFFFFF
-        was_rising = rising >> 31
+        for part in range(0, _WORD, WIDTH):
+            imf = load(wave, start + part) - load(trend, start + part)
+            rising |= above(imf, delayed(previous, imf)) << part
+            level |= equal(imf, delayed(previous, imf))
+            previous = imf
+        marks[np.uint64(start // _WORD)] = rising
+    marks[0] |= marks[0] >> 1 & 1
+    for start in range(0, length, _WORD):
+        rising = item(marks, start // _WORD)
+        turns = rising ^ (rising >> 1 & ~(-1 << 63) | item(marks, start // _WORD + 1) << 63)
+        if length - start <= _WORD:
+            turns &= ~(-1 << length - 1 - start)
+        marks[np.uint64(start // _WORD)] = turns
         if turns:
-            for part in range(0, 32, WIDTH):
-                byte = turns >> part & 255
-                store(places, end, load(_SET_BITS, byte * WIDTH) + integers(start + part))
-                end += count_bits(byte)
-    if end > _FIRST and places[end - 1] == length - 1:
-        end -= 1
+            for i in range(start, start + _WORD, WIDTH):
+                found = set_bits(turns)
+                store(places, end, found + integers(i))
+                if crowded:
+                    store(values, end, pick(load(wave, i) - load(trend, i), found))
+                end += count_bits(turns & (1 << WIDTH) - 1)
+                turns >>= WIDTH
+    for j in range(_FIRST, _FIRST if crowded else end):
+        values[np.uint64(j)] = item(wave, item(places, j)) - item(trend, item(places, j))
     return end, level != 0
 
 
@@ -90,12 +107,13 @@ def _drop_ripples(places: Any, values: Singles, end: int) -> int:
 
 
 @step
-def _find_extrema(wave: Singles, trend: Singles, length: int, places: Any, values: Singles) -> int:
-    """List the alternating maxima and minima from _FIRST on. A flat top counts once, at its middle."""
-    end, level = _find_turns(wave, trend, length, places)
+def _find_extrema(
+    wave: Singles, trend: Singles, length: int, crowded: bool, marks: Any, places: Any, values: Singles
+) -> int:
+    """List the alternating maxima and minima from _FIRST on, and mark them. A flat top counts once, at its middle."""
+    end, level = _find_turns(wave, trend, length, crowded, marks, places, values)
     places[_FIRST - 1], places[end] = 0, length - 1
-    for j in range(_FIRST - 1, end + 1):
-        values[np.uint64(j)] = item(wave, item(places, j)) - item(trend, item(places, j))
+    values[_FIRST - 1], values[end] = wave[0] - trend[0], wave[length - 1] - trend[length - 1]
     store(values, end + 1, floats(np.nan))
     ripples = 0
     for j in range(_FIRST, end + 1, WIDTH):
@@ -111,6 +129,11 @@ def _find_extrema(wave: Singles, trend: Singles, length: int, places: Any, value
             while item(wave, right + 1) - item(trend, right + 1) == values[j]:
                 right += 1
             places[j] = (left + right) >> 1
+    if ripples or level:
+        for word in range(len(marks)):
+            marks[word] = 0
+        for j in range(_FIRST, end):
+            marks[places[j] // _WORD] |= 1 << places[j] % _WORD
     return end
 
 
@@ -171,11 +194,12 @@ def _solve_curvatures(places: Any, values: Singles, end: int, work: Singles) -> 
 
 
 @step
-def _add_mean_envelope(trend: Singles, raised: Singles, places: Any, values: Singles, end: int, work: Singles) -> None:
-    """`raised` becomes `trend` plus the mean of the envelopes. `end` follows the last true extremum."""
+def _mean_envelope(places: Any, values: Singles, end: int, work: Singles) -> None:
+    """The coefficients of its piece from each knot on. `end` follows the last true extremum."""
     curvatures = work[_CURVATURES]
     constant, linear, square, cube = work[_SPARE], work[_SPARE + 1], work[_SPARE + 2], work[_SPARE + 3]
     half, two, three = floats(0.5), floats(2), floats(3)
+    last_linear = last_per_gap = floats(0)
     # Between two neighbouring knots the mean is one cubic: the piece that starts there plus the other envelope's.
     for j in range(_FIRST - 2, end, WIDTH):
         gap = to_floats(load(places, j + 2) - load(places, j))
@@ -183,10 +207,11 @@ def _add_mean_envelope(trend: Singles, raised: Singles, places: Any, values: Sin
         own_linear = (load(values, j + 2) - load(values, j)) * per_gap - gap * (two * here + there)
         own_square, own_cube = three * here, (there - here) * per_gap
 
-        gap = to_floats(load(places, j + 1) - load(places, j - 1))
-        here, there, per_gap = load(curvatures, j - 1), load(curvatures, j + 1), floats(1) / gap
-        other_linear = (load(values, j + 1) - load(values, j - 1)) * per_gap - gap * (two * here + there)
-        other_square, other_cube = three * here, (there - here) * per_gap
+        # The other envelope's piece is the one that starts a knot earlier.
+        here, there = load(curvatures, j - 1), load(curvatures, j + 1)
+        other_linear, other_square = delayed(last_linear, own_linear), three * here
+        other_cube = (there - here) * delayed(last_per_gap, per_gap)
+        last_linear, last_per_gap = own_linear, per_gap
 
         shift = to_floats(load(places, j) - load(places, j - 1))
         once = other_cube * shift + other_square
@@ -197,39 +222,64 @@ def _add_mean_envelope(trend: Singles, raised: Singles, places: Any, values: Sin
         store(linear, j, (twice * shift + slope + own_linear) * half)
         store(square, j, (other_cube * shift + twice + own_square) * half)
         store(cube, j, (other_cube + own_cube) * half)
-    # Each piece is written in whole vectors and overruns into the next, which then overwrites the excess.
-    places[end] += 1
-    close = places[end] < 5 * (end - _FIRST)
-    for j in range(_FIRST - 1, end):
-        a, b, c, d = floats(item(cube, j)), floats(item(square, j)), floats(item(linear, j)), floats(item(constant, j))
-        i, stop, t = item(places, j) + 0, item(places, j + 1), ramp()
-        store(raised, i, load(trend, i) + (((a * t + b) * t + c) * t + d))
-        if close and stop - i <= WIDTH:
-            continue
-        while True:
-            i += WIDTH
-            t += floats(WIDTH)
-            store(raised, i, load(trend, i) + (((a * t + b) * t + c) * t + d))
-            if i + WIDTH >= stop:
-                break
 
 
 @step
-def _sift(work: Singles, places: Any, length: int, sifts: int) -> int:
+def _add_by_samples(trend: Singles, raised: Singles, places: Any, marks: Any, length: int, work: Singles) -> None:
+    """`raised` becomes `trend` plus the mean envelope. Each sample finds its piece by counting the marks up to it."""
+    constant, linear, square, cube = work[_SPARE], work[_SPARE + 1], work[_SPARE + 2], work[_SPARE + 3]
+    j, samples = _FIRST - 1, ramp()
+    for start in range(0, length, _WORD):
+        knots = item(marks, start // _WORD)
+        for part in range(0, _WORD, WIDTH):
+            bits = knots >> part & (1 << WIDTH) - 1
+            own, pieces = j + (bits & 1), bits_below(bits >> 1)
+            t = to_floats(samples - pick(load(places, own), pieces))
+            mean = pick(load(cube, own), pieces) * t + pick(load(square, own), pieces)
+            mean = (mean * t + pick(load(linear, own), pieces)) * t + pick(load(constant, own), pieces)
+            store(raised, start + part, load(trend, start + part) + mean)
+            samples += integers(WIDTH)
+            j += count_bits(bits)
+
+
+@step
+def _add_by_pieces(trend: Singles, raised: Singles, places: Any, end: int, work: Singles) -> None:
+    """The same, for long pieces. Each is written in whole vectors, and the next one overwrites the excess."""
+    constant, linear, square, cube = work[_SPARE], work[_SPARE + 1], work[_SPARE + 2], work[_SPARE + 3]
+    places[end] += 1
+    for j in range(_FIRST - 1, end):
+        a, b, c, d = floats(item(cube, j)), floats(item(square, j)), floats(item(linear, j)), floats(item(constant, j))
+        i, stop, t = item(places, j) + 0, item(places, j + 1), to_floats(ramp())
+        while True:
+            store(raised, i, load(trend, i) + (((a * t + b) * t + c) * t + d))
+            i += WIDTH
+            if i >= stop:
+                break
+            t += floats(WIDTH)
+
+
+@step
+def _sift(work: Singles, places: Any, marks: Any, length: int, sifts: int) -> int:
     """Returns the row that holds the wave less its first IMF: the wave's own, if it has too few extrema for one."""
     wave, values, trend, raised = work[_WAVE], work[_VALUES], work[_TRENDS], work[_TRENDS + 1]
-    for i in range(0, length, WIDTH):
+    for i in range(0, length + _WORD, WIDTH):
         store(trend, i, floats(0))
-    for i in range(length, length + 40, WIDTH):
+    for i in range(length, length + _WORD, WIDTH):
         store(wave, i, floats(np.nan))  # neither rising nor level
+    crowded = length < _CROWDED * length
     for done in range(sifts):
-        end = _find_extrema(wave, trend, length, places, values)
+        end = _find_extrema(wave, trend, length, crowded, marks, places, values)
         if end - _FIRST < MIN_EXTREMA:
             return _TRENDS + done % 2 if done else _WAVE
         for outermost, outward, edge in ((_FIRST + 0, -1, 0), (end - 1, 1, length - 1)):
             _mirror(places, values, outermost, outward, edge, wave[edge] - trend[edge])
         _solve_curvatures(places, values, end + _ADDED, work)
-        _add_mean_envelope(trend, raised, places, values, end, work)
+        _mean_envelope(places, values, end, work)
+        crowded = length < _CROWDED * (end - _FIRST)
+        if crowded:
+            _add_by_samples(trend, raised, places, marks, length, work)
+        else:
+            _add_by_pieces(trend, raised, places, end, work)
         trend, raised = raised, trend
     return _TRENDS + sifts % 2
 
@@ -240,25 +290,11 @@ def _add_exactly(residue: Singles, sums: Any) -> None:
         sums[i] += np.int64(residue[i] * np.float32(1 / SUM_UNIT))
 
 
-@summing_step
-def _standard_difference(wave: Singles, residue: Singles, difference: Singles) -> None:
-    """`wave - residue`, scaled to a standard deviation of 1 unless it is flat."""
-    mean = power = 0.0
-    for i in range(len(difference)):
-        difference[i] = wave[i] - residue[i]
-        mean += difference[i]
-        power += np.float64(difference[i]) ** 2
-    variance = power / len(difference) - (mean / len(difference)) ** 2
-    gain = np.float32(1 / np.sqrt(variance) if variance > 0 else 0.0)
-    for i in range(len(difference)):
-        difference[i] *= gain
-
-
 @kernel
-def peel(rows: Singles, modes: Singles, sums: Any, sifts: int, tickets: Any, work: Singles, places: Any) -> int:
+def peel(rows: Singles, sums: Any, sifts: int, tickets: Any, work: Singles, places: Any, marks: Any) -> int:
     """Remove the first IMF from each row that this thread wins. Returns how many had one.
 
-    What is left is also added to `sums`, and the IMFs go into `modes` at unit variance. Either may be empty.
+    What is left is also added to `sums`, which may be empty.
     """
     length, wave, found = rows.shape[1], work[_WAVE], 0
     while True:
@@ -267,18 +303,24 @@ def peel(rows: Singles, modes: Singles, sums: Any, sifts: int, tickets: Any, wor
             return found
         for i in range(length):
             wave[i] = rows[row, i]
-        left = _sift(work, places, length, sifts)
+        left = _sift(work, places, marks, length, sifts)
         found += left != _WAVE
         for i in range(length):
             rows[row, i] = work[left, i]
         _add_exactly(work[left], sums)
-        if len(modes):
-            _standard_difference(wave, work[left], modes[row])
 
 
 @kernel
 def peel_noisy(
-    signal: Singles, noises: Singles, gain: float, sums: Any, sifts: int, tickets: Any, work: Singles, places: Any
+    signal: Singles,
+    noises: Singles,
+    gain: float,
+    sums: Any,
+    sifts: int,
+    tickets: Any,
+    work: Singles,
+    places: Any,
+    marks: Any,
 ) -> int:
     """Add to `sums` what is left of `signal +/- gain * noise` without its first IMF, for each trial won here."""
     length, wave, found = len(signal), work[_WAVE], 0
@@ -289,6 +331,6 @@ def peel_noisy(
         noise, signed = noises[trial >> 1], np.float32(-gain if trial & 1 else gain)
         for i in range(length):
             wave[i] = signal[i] + signed * noise[i]
-        left = _sift(work, places, length, sifts)
+        left = _sift(work, places, marks, length, sifts)
         found += left != _WAVE
         _add_exactly(work[left], sums)

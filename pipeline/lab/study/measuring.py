@@ -92,7 +92,8 @@ def _record(signals: Signals, recipe: Recipe) -> Records:
 
     @cache
     def sifted(name: str, row: int) -> tuple[Floats, float]:
-        return timed(sift, name, signals.data[row], settings, depth)
+        # Only the second comparison looks past the first few IMFs.
+        return timed(sift, name, signals.data[row], settings, depth if row == axis else settings.vmd_mlp.modes)
 
     for place, name in enumerate(VMD_RIVALS):
         if name == "VMD":

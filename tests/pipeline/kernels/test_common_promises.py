@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from humwatch.daq.errors import InputError
 from humwatch.pipeline.kernels import entropy
-from humwatch.pipeline.kernels.emd import ceemdan, eemd, emd
+from humwatch.pipeline.kernels.emd import ceemdan, eemd, emd, iceemdan
 from humwatch.pipeline.kernels.vmd import vmd
 
 DECOMPOSITIONS = {
@@ -19,6 +19,7 @@ DECOMPOSITIONS = {
     "emd": emd,
     "eemd": partial(eemd, trials=6),
     "ceemdan": partial(ceemdan, trials=6),
+    "iceemdan": partial(iceemdan, trials=6),
 }
 ENTROPIES = {name: getattr(entropy, f"multiscale_{name}_entropy") for name in ("dispersion", "permutation", "sample")}
 decompositions = pytest.mark.parametrize("function", DECOMPOSITIONS.values(), ids=DECOMPOSITIONS)

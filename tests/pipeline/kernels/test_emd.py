@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PyEMD import EMD
+from PyEMD import CEEMDAN, EMD
 from scipy.interpolate import CubicSpline
 from scipy.signal import find_peaks
 
 from humwatch.daq.errors import InputError
 from humwatch.pipeline.kernels import noise, sifter
-from humwatch.pipeline.kernels.emd import ceemdan, eemd, emd
+from humwatch.pipeline.kernels.emd import ceemdan, eemd, emd, iceemdan
 
 
 def extrema(x):
@@ -116,6 +116,29 @@ def test_ceemdan_follows_the_equations(trials):
         residue = residue - expected
 
 
+@pytest.mark.parametrize("trials", [4, 5])
+def test_iceemdan_follows_the_equations(trials):
+    residue = x = mixture(400)
+    noises = [plain_emd(white, 4, 5) for white in signed_white(trials, len(x), 7)]
+    result = iceemdan(x, trials, 0.3, 4, 5, 7)
+    assert result.imf_count == 5
+    for stage, imf in enumerate(result.imfs):
+        betas = [0.3 * residue.std() / ((each[0].std() or 1) if stage == 0 else 1) for each in noises]
+        copies = [residue + beta * each[stage] for beta, each in zip(betas, noises, strict=True)]
+        local_mean = np.mean([copy - first_imf(copy, 4) for copy in copies], axis=0)
+        assert np.abs(imf - (residue - local_mean)).max() < 1e-4
+        residue = local_mean
+
+
+def test_iceemdan_agrees_with_emd_signal_away_from_the_ends():
+    x = mixture(4000)
+    peer = CEEMDAN(4, 0.2, EMD(FIXE=10), parallel=False, beta_progress=False)
+    # It scales all of the noise's IMFs or none, and the paper scales the first alone.
+    noises = [plain_emd(white, 10, 3) for white in signed_white(4, len(x), 0)]
+    peer._decompose_noise = lambda: [np.vstack([imfs[0] / imfs[0].std(), imfs[1:]]) for imfs in noises]
+    assert np.abs(iceemdan(x, 4, max_imfs=3).imfs - peer(x, max_imf=3)[:3])[:, 1000:-1000].max() < 1e-4
+
+
 def test_agrees_with_emd_signal_away_from_the_ends():
     x = mixture(6000)
     expected = EMD(FIXE=10).emd(x, max_imf=3)[:3]
@@ -132,7 +155,7 @@ def test_a_sine_is_one_imf_and_a_ramp_is_none():
     assert np.array_equal(ramp.residual, np.arange(100.0))
 
 
-@pytest.mark.parametrize("method", [emd, eemd, ceemdan])
+@pytest.mark.parametrize("method", [emd, eemd, ceemdan, iceemdan])
 def test_the_papers_test_signal_leaves_a_slow_trend(method):
     time = np.arange(4000) / 1000
     clean = np.sin(20 * np.pi * time) + np.sin(30 * np.pi * time) + np.exp(-2 * time) * np.sin(50 * np.pi * time)
@@ -162,13 +185,13 @@ def test_ceemdan_parts_a_burst_from_its_carrier_where_emd_mixes_them():
     assert best_match(ceemdan(x)) > 0.99 > 0.9 > best_match(emd(x))
 
 
-@pytest.mark.parametrize("method", [emd, eemd, ceemdan])
+@pytest.mark.parametrize("method", [emd, eemd, ceemdan, iceemdan])
 def test_max_imfs_only_cuts_the_list_short(method):
     x = mixture(1000)
     assert np.array_equal(method(x, max_imfs=3).imfs, method(x).imfs[:3])
 
 
-@pytest.mark.parametrize("method", [eemd, ceemdan])
+@pytest.mark.parametrize("method", [eemd, ceemdan, iceemdan])
 def test_the_seed_alone_fixes_the_noise(method, monkeypatch):
     x = mixture(700)
     expected = method(x, trials=21, seed=3, threads=1).imfs
@@ -199,7 +222,7 @@ def test_a_batch_is_padded_to_its_longest_list():
 @pytest.mark.parametrize(
     "settings", [{"trials": 0}, {"noise": -0.1}, {"sifts": 0}, {"max_imfs": 0}, {"seed": -1}, {"threads": 1.5}]
 )
-@pytest.mark.parametrize("method", [eemd, ceemdan])
+@pytest.mark.parametrize("method", [eemd, ceemdan, iceemdan])
 def test_bad_settings_are_named(method, settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         method(mixture(100), **settings)
