@@ -1,6 +1,7 @@
 """The public names, in fresh processes and unfriendly places."""
 
 import json
+import multiprocessing
 import os
 import shutil
 import subprocess
@@ -8,8 +9,10 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import humwatch
+from humwatch.pipeline.kernels import ahead, lanes
 
 ROOT = Path(humwatch.__file__).parent.parent
 USE_EVERYTHING = """
@@ -65,6 +68,26 @@ def test_a_generic_cpu_with_nowhere_to_cache(tmp_path):
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     assert_same_as_here(run(script, PYTHONPATH=str(site), NUMBA_CPU_NAME="generic", **homes))
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+@pytest.mark.skipif(lanes.WIDTH == 8, reason="Without AVX-512, every test runs on vectors of eight.")
+def test_avx2_sifts_as_avx512_does(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text("import humwatch\nprint(humwatch.emd([n**3 % 1009 for n in range(999)]).imfs.tolist())")
+    output = run(script, NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="+avx2,+fma")
+    assert np.abs(json.loads(output) - humwatch.emd([n**3 % 1009 for n in range(999)]).imfs)[:4].max() < 1e-2
+
+
+def test_the_process_that_compiles_ahead_ends_with_its_need(monkeypatch):
+    monkeypatch.setattr(ahead, "thread_count", lambda _: 2)
+    before = set(multiprocessing.active_children())
+    with ahead.compiling_ahead() as wait:
+        (helper,) = set(multiprocessing.active_children()) - before
+        helper.kill()
+        wait()
+    with ahead.compiling_ahead():
+        pass
+    assert set(multiprocessing.active_children()) <= before
 
 
 def test_a_script_named_pipeline_beside_the_users_own_daq(tmp_path):
