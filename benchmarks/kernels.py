@@ -54,11 +54,15 @@ def print_races(rows: Iterable[tuple[str, Race, int | None]]) -> None:
 
 
 def targets() -> Iterator[tuple[str, Race, int | None]]:
-    yield "6,000 samples", races.vmd(hum(6000, rate=6000)), 15
+    yield "6,000 samples", races.vmd(hum(6000, rate=6000)), 20
     yield "6,000 samples", races.vmd_against_vmdpy(hum(6000, rate=6000)), None
+    yield "3 x 6,000 samples", races.vmd(hum(3, 6000, rate=6000), name="mvmd"), 10
     x, data = hum(10_000), "10,000 samples"
-    yield data, races.sifting("ceemdan", x), 35
+    yield data, races.sifting("ceemdan", x), 108
     yield data, races.sifting("ceemdan", x, first_call=True), 15
+    yield data, races.sifting("iceemdan", x), 10
+    yield data, races.sifting("iceemdan", x, first_call=True), 10
+    yield data, races.hilbert_spectrum(x), 10
     yield data, races.ceemdan_against_emd_signal(x), None
     yield data, races.sifting("eemd", x, seconds=3), 15
     yield data, races.sifting("emd", x), 8

@@ -45,11 +45,12 @@ def our_time(job: Callable[[], Any]) -> tuple[float, Any]:
     return best_time(job)
 
 
-def vmd(x: Floats, iterations: int = 166) -> Race:
+def vmd(x: Floats, iterations: int = 166, name: str = "vmd") -> Race:
+    """`name` is vmd or mvmd."""
     settings: dict[str, Any] = {"init": "uniform", "tau": 0, "tolerance": 1e-300, "max_iterations": iterations}
-    theirs, _ = best_time(lambda: modewise.vmd(np.atleast_2d(x), 1, 4, 2000, **settings))
-    ours, _ = our_time(lambda: humwatch.vmd(x, rate=1, tol=0, max_iter=iterations))
-    return Race(f"VMD, 4 modes, {iterations} iterations", "modewise", ours, theirs)
+    theirs, _ = best_time(lambda: getattr(modewise, name)(np.atleast_2d(x), 1, 4, 2000, **settings))
+    ours, _ = our_time(lambda: getattr(humwatch, name)(x, rate=1, tol=0, max_iter=iterations))
+    return Race(f"{name.upper()}, 4 modes, {iterations} iterations", "modewise", ours, theirs)
 
 
 def vmd_against_vmdpy(x: Floats) -> Race:
@@ -59,7 +60,11 @@ def vmd_against_vmdpy(x: Floats) -> Race:
 
 
 def sifting(name: str, x: Floats, trials: int = 100, *, first_call: bool = False, seconds: float = 0.6) -> Race:
-    """`name` is emd, eemd or ceemdan. The peer is asked for no more IMFs than we find, and we for all that it does."""
+    """`name` is emd, eemd, ceemdan or iceemdan. The peer's `ceemdan` is the improved form, and stands for both.
+
+    The peer is asked for no more IMFs than we find, and we for all that it does.
+    """
+    peer = getattr(modewise, name.removeprefix("i"))
     ensemble = {} if name == "emd" else {"trials": trials}
 
     def run(imfs: int) -> Any:
@@ -68,13 +73,13 @@ def sifting(name: str, x: Floats, trials: int = 100, *, first_call: bool = False
 
     imfs = int(np.min(run(11).imf_count))
     theirs, result = best_time(
-        lambda: getattr(modewise, name)(np.atleast_2d(x), 1, stop="fixed", siftings=10, max_imfs=imfs, **ensemble),
+        lambda: peer(np.atleast_2d(x), 1, stop="fixed", siftings=10, max_imfs=imfs, **ensemble),
         seconds,
     )
     imfs = result.n_modes - 1  # it counts the residual
     ours, _ = our_time(lambda: run(imfs))
     work = f"{name.upper()}, {f'{trials} trials, ' if ensemble else ''}{imfs} IMFs, 10 sifts"
-    if name == "ceemdan":
+    if name.endswith("ceemdan"):
         work += ", new seed" if first_call else ", noise cached"
     return Race(work, "modewise", ours, theirs)
 
@@ -85,6 +90,14 @@ def ceemdan_against_emd_signal(x: Floats, trials: int = 10) -> Race:
     imfs = len(parts) - 1
     ours, _ = our_time(lambda: humwatch.ceemdan(x, trials, max_imfs=imfs, seed=next(_unused_seeds)))
     return Race(f"CEEMDAN, {trials} trials, {imfs} IMFs, 10 sifts, new seed", "EMD-signal", ours, theirs)
+
+
+def hilbert_spectrum(x: Floats, bins: int = 128) -> Race:
+    parts = modewise.emd(x[None], 1, stop="fixed", siftings=10, max_imfs=10)
+    modes = parts.modes[:, 0]
+    theirs, _ = best_time(lambda: modewise.hilbert_spectrum(modewise.hilbert(parts), 0, 0.5, bins))
+    ours, _ = our_time(lambda: humwatch.hilbert_spectrum(modes, rate=1, bins=bins))
+    return Race(f"Hilbert spectrum, {len(modes)} modes, {bins} bins", "modewise", ours, theirs)
 
 
 def entropy(kind: str, x: Floats) -> Race:

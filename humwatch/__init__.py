@@ -39,10 +39,14 @@ if TYPE_CHECKING:
     from humwatch.pipeline.kernels.emd import ceemdan as ceemdan
     from humwatch.pipeline.kernels.emd import eemd as eemd
     from humwatch.pipeline.kernels.emd import emd as emd
+    from humwatch.pipeline.kernels.emd import iceemdan as iceemdan
     from humwatch.pipeline.kernels.entropy import multiscale_dispersion_entropy as multiscale_dispersion_entropy
     from humwatch.pipeline.kernels.entropy import multiscale_permutation_entropy as multiscale_permutation_entropy
     from humwatch.pipeline.kernels.entropy import multiscale_sample_entropy as multiscale_sample_entropy
+    from humwatch.pipeline.kernels.hilbert import HilbertSpectrum as HilbertSpectrum
+    from humwatch.pipeline.kernels.hilbert import hilbert_spectrum as hilbert_spectrum
     from humwatch.pipeline.kernels.vmd import VmdResult as VmdResult
+    from humwatch.pipeline.kernels.vmd import mvmd as mvmd
     from humwatch.pipeline.kernels.vmd import vmd as vmd
 
 _HOMES = {
@@ -73,10 +77,14 @@ _HOMES = {
     "ceemdan": "humwatch.pipeline.kernels.emd",
     "eemd": "humwatch.pipeline.kernels.emd",
     "emd": "humwatch.pipeline.kernels.emd",
+    "iceemdan": "humwatch.pipeline.kernels.emd",
     "multiscale_dispersion_entropy": "humwatch.pipeline.kernels.entropy",
     "multiscale_permutation_entropy": "humwatch.pipeline.kernels.entropy",
     "multiscale_sample_entropy": "humwatch.pipeline.kernels.entropy",
+    "HilbertSpectrum": "humwatch.pipeline.kernels.hilbert",
+    "hilbert_spectrum": "humwatch.pipeline.kernels.hilbert",
     "VmdResult": "humwatch.pipeline.kernels.vmd",
+    "mvmd": "humwatch.pipeline.kernels.vmd",
     "vmd": "humwatch.pipeline.kernels.vmd",
 }
 __version__: str
