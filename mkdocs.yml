@@ -1,0 +1,70 @@
+# `mkdocs build` writes the manual into site/, and fails on a broken link or anchor. It needs the `docs` extra.
+site_name: humwatch
+site_description: Tells from a transformer's vibration whether it is healthy
+strict: true
+use_directory_urls: false
+hooks: [docs/mkdocs_hooks.py]
+exclude_docs: |
+  *.py
+  __pycache__/
+watch: [README.md, CHANGELOG.md]
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+theme:
+  name: material
+  # The theme's own fonts would come from the network.
+  font: false
+  features: [content.code.copy, navigation.footer, navigation.sections]
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+      toc_depth: 3
+      # The same anchors as on a code host.
+      slugify: !!python/object/apply:pymdownx.slugs.slugify {kwds: {case: lower}}
+
+nav:
+  - Start: index.md
+  - Guides:
+      - commissioning.md
+  - Reference:
+      - settings.md
+      - hardware.md
+      - tags.md
+      - monitor.md
+      - console.md
+      - results.md
+      - quality.md
+      - alarms.md
+      - incidents.md
+      - notifications.md
+      - history.md
+      - recording.md
+      - replay.md
+      - visits.md
+      - methods.md
+      - baseline.md
+      - training.md
+      - papers.md
+      - study.md
+      - bench.md
+      - files.md
+      - archives.md
+      - fleet.md
+      - plant-outputs.md
+      - simulator.md
+      - python.md
+      - protocol.md
+  - The project:
+      - accuracy.md
+      - benchmarks.md
+      - development.md
+      - Overview and limits: overview.md
+      - changelog.md
