@@ -35,6 +35,7 @@ nav:
   - Guides:
       - commissioning.md
   - Reference:
+      - glossary.md
       - settings.md
       - hardware.md
       - tags.md
@@ -43,11 +44,8 @@ nav:
       - results.md
       - quality.md
       - alarms.md
-      - incidents.md
-      - notifications.md
       - history.md
       - recording.md
-      - replay.md
       - visits.md
       - methods.md
       - baseline.md

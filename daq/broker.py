@@ -23,13 +23,16 @@ def why_not_connected(error: BaseException | None) -> str:
 
 
 class Broker(Login):
-    # Left out: 8883 with TLS, and 1883 without.
     port: Port | None = None
+    """The broker's port. By default it is 8883 with TLS, and 1883 without."""
     tls: bool = True
-    # Left out: the authorities that the system trusts.
+    """Whether to encrypt the connection. The broker's certificate and name are then always verified."""
     ca_file: SettingsPath | None = None
+    """The certificate authority to trust, as PEM. By default the system's authorities are trusted."""
     cert_file: SettingsPath | None = None
+    """A client certificate, as PEM."""
     key_file: SettingsPath | None = None
+    """The client certificate's private key, as PEM with no passphrase."""
 
     @model_validator(mode="after")
     def _safe(self) -> Self:

@@ -27,10 +27,14 @@ class Login(Table):
     table: ClassVar[str]
 
     host: Annotated[str, Field(max_length=253)]
+    """The server's name or IP address."""
     username: str | None = Field(None, min_length=1, max_length=1000, repr=False)
+    """The account on the server. It is refused on an unencrypted connection, except to this computer."""
     # The password itself is never a setting, so nothing that copies or prints settings can hold it.
     password_file: SettingsPath | None = None
+    """A file that holds the account's password."""
     password_env: str | None = Field(None, min_length=1)
+    """An environment variable that holds the password, in place of `password_file`."""
 
     @model_validator(mode="after")
     def _whole(self) -> Self:

@@ -32,23 +32,36 @@ class DemoSettings(Table):
     """What the demo trains on the simulator, and which of the two methods it arms."""
 
     arm: PaperMethod = "vmd-mlp"
+    """The method that the demo arms. The other one is only shown."""
     runs: int = Field(5, ge=1, le=100)
+    """How many simulated runs of each class the demo trains on."""
     windows_per_run: dict[PaperMethod, PositiveInt] = Field({"vmd-mlp": 20, "ceemdan-dpc": 6})
+    """The length of each of those runs in windows, for each method."""
 
 
 class Settings(Table):
-    # The profile that fills in whatever the file leaves out.
     profile: str | None = None
+    """The profile, `bench` or `power`, that fills in whatever this file leaves out."""
     acquisition: AcquisitionSettings
+    """Where the signal comes from, and how it is sampled. See [Hardware](hardware.md)."""
     tags: TagSettings = TagSettings()
+    """The slow values that are read from the plant's servers, up to 32 in all. See [Plant tags](tags.md)."""
     recording: RecordingSettings = RecordingSettings()
+    """How much signal is kept on disk. See [Recording](recording.md)."""
     simulator: SimulatorSettings | None = None
+    """The transformer that `demo`, `simulate` and `--source sim` use. See [The simulator](simulator.md)."""
     monitor: MonitorSettings = MonitorSettings()
+    """The transformer's name, and the models that judge it. See [Running the monitor](monitor.md)."""
     alarms: AlarmSettings = AlarmSettings()
+    """The delays and limits of the [alarms](alarms.md)."""
     network: NetworkSettings = NetworkSettings()
+    """Where the processes listen. See [Fleets and networks](fleet.md)."""
     outputs: OutputSettings = OutputSettings()
+    """The [plant outputs](plant-outputs.md) and notifications. Each is off until its table is present."""
     demo: DemoSettings = DemoSettings()
+    """What `humwatch demo` trains on the simulator."""
     bench: BenchSettings | None = None
+    """The plan of a [bench campaign](bench.md)."""
 
     @model_validator(mode="after")
     def _outputs_fit(self) -> Self:

@@ -5,8 +5,9 @@ from humwatch.daq.settings_paths import SettingsPath
 
 
 class NetworkSettings(Table):
-    # Where each process listens, as tcp://HOST:PORT.
     acquisition: str | None = None
+    """Where acquisition listens, as `tcp://HOST:PORT`. By default it takes a free loopback port."""
     worker: str | None = None
-    # The key folder, relative to the settings file. Any address beyond loopback needs it.
+    """Where the worker listens, as `tcp://HOST:PORT`. By default it takes a free loopback port."""
     keys: SettingsPath | None = None
+    """The key folder, which any address beyond loopback needs."""

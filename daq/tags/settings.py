@@ -18,15 +18,22 @@ class Point(Table):
     """One tag. Its value in `unit` is the plant's number times `scale`, plus `offset`."""
 
     role: TagRole
-    # Left out: the role.
+    """What the value is. Each role may be used once, except `other`, whose tags are only recorded."""
     name: str | None = Field(None, min_length=1, max_length=80)
+    """What messages call the tag. By default it is the role."""
     unit: str = Field("", max_length=20)
+    """The unit, which a load, voltage or temperature must have. kA and kV are converted to A and V. A load may also be
+    a power or a percentage."""
     scale: float = 1.0
+    """The value is the plant's number times `scale`, plus `offset`."""
     offset: float = 0.0
-    # A value beyond these is bad.
+    """What is added to the number after scaling."""
     least: float | None = None
+    """A value below this counts as bad."""
     most: float | None = None
+    """A value above this counts as bad."""
     max_age_seconds: float = Field(30.0, ge=0.2, le=1e7)
+    """A value older than this counts as stale."""
 
     @model_validator(mode="after")
     def _can_be_used(self) -> Self:
@@ -53,6 +60,7 @@ class Point(Table):
 class Polled(Table):
     read: Sequence[Point]
     interval_seconds: float = Field(1.0, ge=0.1, le=3600)
+    """The time between readings. Each tag's `max_age_seconds` must be at least twice as long."""
 
     @model_validator(mode="after")
     def _fresh_between_polls(self) -> Self:
@@ -62,13 +70,16 @@ class Polled(Table):
 
 
 class Register(Point):
-    # As it is sent, so the register that a manual calls 40001 is 0.
     address: int = Field(ge=0, le=65535)
+    """The address, counted from 0, so the register that a manual calls 40001 is 0."""
     area: Literal["holding", "input", "coil", "discrete"] = "holding"
+    """The kind of register or bit."""
     type: Literal["int16", "uint16", "int32", "uint32", "float32", "float64"] = "int16"
+    """How the number is stored."""
     low_word_first: bool = False
-    # One bit of a status word, from 0 for the lowest.
+    """Whether a value of several registers has its low word first."""
     bit: int | None = Field(None, ge=0, le=15)
+    """The bit to take from a status word, counted from 0 for the lowest."""
 
     @model_validator(mode="after")
     def _bit_of_a_word(self) -> Self:
@@ -79,41 +90,54 @@ class Register(Point):
 
 class ModbusTags(Polled):
     host: Host
+    """The server's name or IP address."""
     port: Port = 502
+    """The server's port."""
     unit_id: int = Field(1, ge=0, le=255)
+    """The Modbus unit id."""
     read: tuple[Register, ...] = Field(min_length=1)
+    """The tags to read from this server."""
 
 
 class Topic(Point):
     topic: str = Field(pattern=r"^[^+#\x00]+$", max_length=1000)
-    # Where the number is in a JSON payload, with points between levels.
+    """The topic, with no wildcards."""
     key: str | None = Field(None, min_length=1)
-    # The publisher sends only changes, so the last value, even a retained one, stands while the broker is there.
+    """Where the value is in a JSON payload, with dots between the levels, such as `oil.top`."""
     on_change: bool = False
+    """Whether the publisher sends only changes. The last value, even a retained one, then holds for as long as the
+    broker is connected, even if the publisher has died."""
 
 
 class MqttTags(Broker):
     table: ClassVar = "tags.mqtt"
 
     read: tuple[Topic, ...] = Field(min_length=1)
+    """The tags to read from this broker."""
 
 
 class Node(Point):
     node: str = Field(pattern=r"^(ns=\d{1,5};)?(i=\d{1,10}|[sgb]=.+)$", max_length=4096)
+    """The node id, such as `ns=2;s=T1.TapPosition`."""
 
 
 class OpcUaTags(Login, Polled):
     table: ClassVar = "tags.opcua"
 
     port: Port = 4840
-    # What follows the port in the server's URL.
+    """The server's port."""
     path: str = Field("", pattern=r"^[\w./-]*$", max_length=200)
+    """What follows the port in the server's URL."""
     encrypt: bool = True
+    """Whether to sign and encrypt the connection, with Basic256Sha256. That needs the three files below."""
     cert_file: SettingsPath | None = None
+    """The monitor's certificate as PEM or DER, which the server must trust."""
     key_file: SettingsPath | None = None
-    # The one server that is trusted.
+    """That certificate's private key, as PEM or DER."""
     server_cert_file: SettingsPath | None = None
+    """The certificate of the one server that is trusted."""
     read: tuple[Node, ...] = Field(min_length=1)
+    """The tags to read from this server."""
 
     @model_validator(mode="after")
     def _safe(self) -> Self:
@@ -132,8 +156,11 @@ Server = ModbusTags | MqttTags | OpcUaTags
 
 class TagSettings(Table):
     modbus: tuple[ModbusTags, ...] = ()
+    """The Modbus TCP servers to read from."""
     mqtt: tuple[MqttTags, ...] = ()
+    """The MQTT brokers to read from."""
     opcua: tuple[OpcUaTags, ...] = ()
+    """The OPC UA servers to read from. They need the `opcua` extra."""
 
     @property
     def servers(self) -> tuple[Server, ...]:

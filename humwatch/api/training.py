@@ -96,7 +96,7 @@ def training_settings(
         return TrainingSettings.model_validate(tables)
     except ValidationError as error:
         raise InputError(
-            f"{'; '.join(map(describe_problem, error.errors()))}. The training guide lists the settings."
+            f"{'; '.join(map(describe_problem, error.errors()))}. The manual lists them under Settings."
         ) from None
 
 

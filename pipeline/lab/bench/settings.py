@@ -16,8 +16,9 @@ class Condition(Table):
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     label: str = Field(min_length=1, max_length=40)
-    # What a person does to set it.
+    """Its name in the manifest and the reports."""
     instruction: str = Field("", max_length=300)
+    """What the operator is asked to do to set it."""
 
     @field_validator("label")
     @classmethod
@@ -28,8 +29,8 @@ class Condition(Table):
 
 
 class Level(Condition):
-    # Of the rated load or voltage. Only the simulator reads it.
     per_unit: float | None = Field(None, ge=0, allow_inf_nan=False)
+    """The level as a share of the rated load or voltage. Only the simulator reads it."""
 
 
 class FactorName(StrEnum):
@@ -42,8 +43,10 @@ class Factor(Table):
     """What a campaign varies besides the condition. A person sets each level."""
 
     name: FactorName
-    # A mounting's reference is taken at the first, unless each level is a mounting of its own.
+    """What is varied."""
     levels: tuple[Level, ...] = Field(min_length=2, max_length=MAX_LEVELS)
+    """The levels, which a person sets by hand. A mounting's reference is taken at the first, except that each position
+    has its own."""
 
     @field_validator("levels")
     @classmethod
@@ -65,25 +68,31 @@ class BenchSettings(Table):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     conditions: tuple[Condition, ...] = Field(min_length=2, max_length=MAX_CONDITIONS)
+    """The healthy and faulty conditions to record, which become the model's classes."""
     factor: Factor | None = None
-    # Left out: the label spelled 0, healthy or normal.
+    """A second thing to vary. Each round then has every condition at every level."""
     healthy: str | None = None
-    # What numeric labels count.
+    """The label of the healthy condition. By default it is the one spelled `0`, `healthy` or `normal`."""
     severity_unit: str = Field("", max_length=40)
+    """What numeric labels count. A file with conditions of its own does not inherit it from the profile."""
     rounds: int = Field(5, ge=1, le=50)
-    # Accepted windows in each run.
+    """The number of rounds. Each has every condition once, on a new mounting."""
     windows: int = Field(20, ge=2, le=10_000)
-    # The least wait after switching on. Recording starts only once a window also passes the quality gate.
+    """How many usable windows to record in each run."""
     settle_seconds: float = Field(3.0, ge=1, le=3600)
-    # Picks the order within each round.
+    """The shortest wait after switching on. Recording starts only once a window also passes the quality gate."""
     seed: int = Field(0, ge=0)
+    """The seed that shuffles the conditions within each round."""
     method: Annotated[str, AfterValidator(_names_classes)] = "auto"
-    # Whether the model compares with a healthy reference of each mounting. With no healthy condition it cannot.
+    """The method to train: `spectral`, `vmd-mlp` or `ceemdan-dpc`. `auto` tries all three, and is far slower."""
     relative: bool = True
+    """Whether the model compares with a healthy reference of each mounting. That needs a healthy condition."""
     blind_windows: int = Field(5, ge=1, le=10_000)
+    """How many usable windows to judge in each blind trial."""
     limits: Limits = Limits()
-    # Left out, a person sets each condition and switches the supply.
+    """The limits that switch the rig off. Work out your own from the winding and the shorting link."""
     relays: RelaySettings | None = None
+    """The relay board. Without it, a person sets each condition and switches the supply."""
 
     @property
     def labels(self) -> list[str]:

@@ -33,6 +33,7 @@ class Output(Table):
     """One table of `[outputs]`. Its library loads only when it starts."""
 
     enabled: bool = True
+    """Set this to `false` to turn the output off and keep its table."""
 
     def check_assets(self, names: Sequence[str]) -> None:
         """Raises `ValueError` if it cannot serve these."""

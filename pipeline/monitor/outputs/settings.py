@@ -38,11 +38,13 @@ def _local_time(at: object) -> object:
 
 
 class ModbusSettings(Output):
-    # Modbus has no authentication, so only this computer is served until the settings say otherwise.
     host: Host = "127.0.0.1"
+    """The address to listen on. Modbus has no authentication, so by default only this computer is served."""
     port: Port = 5020
-    # Each asset's unit id. A lone asset is unit 1.
+    """The port to listen on. Port 502 needs privileges on Linux."""
     units: dict[str, Annotated[int, Field(ge=1, le=LAST_UNIT)]] = Field(default_factory=dict)
+    """Each asset's name with its unit id, which a fleet must give. An asset that is left out is not served. A lone
+    asset is unit 1, and also answers units 0 and 255."""
 
     def check_assets(self, names: Sequence[str]) -> None:
         self.assets_by_unit(names)
@@ -68,7 +70,9 @@ class MqttSettings(Output, Broker):
     table: ClassVar = "outputs.mqtt"
 
     topic: Annotated[str, Field(max_length=200), AfterValidator(_literal_topic)] = "humwatch"
+    """The start of the topic. The state goes to `TOPIC/ASSET/state`."""
     interval_seconds: float = Field(5.0, ge=0.2, le=3600)
+    """The time between messages. A change of state, quality, instrument status or alarms is sent at once."""
 
     def check_assets(self, names: Sequence[str]) -> None:
         if len(names) > MAX_MQTT_ASSETS:
@@ -83,11 +87,15 @@ class MqttSettings(Output, Broker):
 class NotifySettings(Output):
     # The URLs are never settings themselves, so nothing that copies or prints settings can hold one.
     urls_file: SettingsPath
-    # 0 sends no reminders.
+    """A file with one apprise URL on each line."""
     repeat_minutes: float = Field(60.0, ge=0, le=10_080)
+    """The time between reminders of an unacknowledged alarm. With 0, none is sent."""
     daily_at: Annotated[time, BeforeValidator(_local_time)] | None = None
+    """When to send the daily message, on this computer's clock, such as `"08:00"`. By default none is sent."""
     most_per_hour: int = Field(60, ge=1, le=36_000)
+    """The most messages an hour for each URL, after a first burst of up to 10."""
     silent_seconds: float = Field(60.0, ge=1, le=3600)
+    """How long the worker may be silent before `NOT WATCHING` is sent."""
 
     def start(self, names: Sequence[str], board: "Board") -> Closable:
         from humwatch.pipeline.monitor.outputs.notify.output import NotifyOutput
@@ -97,7 +105,9 @@ class NotifySettings(Output):
 
 class PrometheusSettings(Output):
     host: Host = "127.0.0.1"
+    """The address to listen on. There is no authentication or encryption."""
     port: Port = 9877
+    """The port to listen on."""
 
     def start(self, names: Sequence[str], board: "Board") -> Closable:
         from humwatch.pipeline.monitor.outputs.prometheus import PrometheusOutput
@@ -107,14 +117,19 @@ class PrometheusSettings(Output):
 
 class OpcUaSettings(Output):
     host: Host = "127.0.0.1"
+    """The address to listen on."""
     port: Port = 4840
-    # Left out: beyond loopback, and wherever a certificate is given.
+    """The port to listen on."""
     encrypt: bool | None = None
-    # Left out: a certificate that the monitor makes for itself.
+    """Whether to encrypt. Encryption is always on beyond loopback or when a certificate is given, and otherwise it is
+    off by default."""
     cert_file: SettingsPath | None = None
+    """The server's RSA certificate as PEM or DER, with a URI among its alternative names. By default the monitor makes
+    one, in `opcua/` of the data folder."""
     key_file: SettingsPath | None = None
-    # Left out: any client may read.
+    """That certificate's private key, with no passphrase."""
     client_cert_files: tuple[SettingsPath, ...] = ()
+    """The only client certificates that may open a session. By default any client may read."""
 
     @property
     def encrypted(self) -> bool:
@@ -140,10 +155,15 @@ class OpcUaSettings(Output):
 
 class OutputSettings(Table):
     mqtt: MqttSettings | None = None
+    """Publishes each asset's state to a broker that speaks MQTT 5."""
     modbus: ModbusSettings | None = None
+    """Serves each asset's state over Modbus TCP."""
     notify: NotifySettings | None = None
+    """Sends [notifications](alarms.md#notifications) by mail, chat, SMS gateway or webhook."""
     prometheus: PrometheusSettings | None = None
+    """Serves metrics for Prometheus."""
     opcua: OpcUaSettings | None = None
+    """Serves each asset's state over OPC UA. It needs the `opcua` extra."""
 
     @property
     def enabled(self) -> list[Output]:
