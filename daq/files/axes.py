@@ -16,6 +16,8 @@ from humwatch.daq.files.units import is_known_unit, seconds_per
 AxisKind = Literal["time", "index"]
 
 PREFIXES = 1.0, 1e-3, 1e-6, 1e-9
+# In any scale of temperature.
+HOTTEST = 450
 _TIME_NAME = re.compile(
     r"(?:(?:rel(?:ative)?|abs(?:olute)?|elapsed|unix|utc|epoch|system|sample|date)[ _-]?)?"
     r"(?:t|ts|time|times|timestamps?|time[ _]stamp|zeit|temps|tiempo|tempo|tijd|elapsed|epoch|utc|x_value|时间|時間)"
@@ -41,7 +43,10 @@ def is_titled_axis(name: str, unit: str) -> bool:
 def axis_kind(
     path: Path, name: str, unit: str, head: NDArray, options: ReadOptions, *, first: bool, rate_hz: float | None
 ) -> AxisKind | None:
-    """A column whose title leaves doubt must also start and step as a time would. `rate_hz` is any stated rate."""
+    """A column whose title leaves doubt must also start and step as a time would.
+
+    It is `first` if no signal or time comes before it. `rate_hz` is any rate that the file states.
+    """
     kind = looks_like_axis(name, unit, head, first=first)
     if kind is None or is_titled_axis(name, unit):
         return kind
@@ -54,10 +59,11 @@ def axis_kind(
         return kind
     if abs(values[0]) <= 2 * abs(step) and (first or _steps_evenly(np.diff(values))):
         return kind
-    rate_hz = rate_hz or options.rate_hz
-    if not first or (rate_hz and not any(abs(step * per * rate_hz - 1) <= 5 * RATE_REFINEMENT for per in PREFIXES)):
+    if not first:
         return None
-    if may_be_temperature and values[0] > 0 and not options.time_unit:
+    if rate_hz := rate_hz or options.rate_hz:
+        return kind if any(abs(step * unit * rate_hz - 1) <= 5 * RATE_REFINEMENT for unit in PREFIXES) else None
+    if may_be_temperature and 0 < values[0] < HOTTEST and not options.time_unit:
         raise InputError(
             f"{path}: {name!r} rises steadily from {values[0]:g}, and may be the time or a temperature. Give "
             f"--time-column {name}, or --time-column {NO_TIME} with --rate HZ."

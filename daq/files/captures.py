@@ -59,15 +59,10 @@ def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Content
     if empty := [str(line.number) for line in lines if not line.lengths]:
         notes.append(f"Left out, as holding no samples: line {listed(empty)}.")
     date_key = _date_key(path, filled, options, notes)
-    keys = list(dict.fromkeys(key for line in filled for key in line.facts))
-    # What tells lines apart names the channels. A sensor's own name does so even if it is the only one.
-    naming = [
-        key for key in keys if _OWNER_KEY.fullmatch(_own(key)) and len({str(n.facts.get(key)) for n in filled}) > 1
-    ]
-    naming += [key for key in keys if _SENSOR_KEY.fullmatch(_own(key)) or _SENSOR_KEY.fullmatch(key.replace(".", ""))]
     dated: dict[float, list[_Line]] = {}
     for line in filled:
         dated.setdefault(_date(path, line, date_key, notes) if date_key else line.number, []).append(line)
+    naming = _naming_keys(filled, list(dated.values()), notes)
     samples = lru_cache(maxsize=1)(partial(_samples, path))
     found = [_capture(path, dated[t], t if date_key else 0.0, naming, samples, options) for t in sorted(dated)]
     if options.channels:
@@ -203,6 +198,21 @@ def _date(path: Path, line: _Line, key: str, notes: list[str]) -> float:
     if isinstance(value, str) and (clock := clock_of(value.strip())) and not clock[2] and NO_ZONE not in notes:
         notes.append(NO_ZONE)
     return moments.pop()
+
+
+def _naming_keys(lines: list[_Line], captures: list[list[_Line]], notes: list[str]) -> list[str]:
+    """What tells the lines of a capture apart names its channels. A sensor's own name does so even if it is alone."""
+    keys = dict.fromkeys(key for line in lines for key in line.facts)
+    values = {key: {line.facts.get(key) for line in lines} for key in keys}
+    naming = [key for key in keys if _OWNER_KEY.fullmatch(_own(key)) and len(values[key]) > 1]
+    naming += [key for key in keys if _SENSOR_KEY.fullmatch(_own(key)) or _SENSOR_KEY.fullmatch(key.replace(".", ""))]
+    fullest = max(captures, key=len)
+    if not naming and len(fullest) > 1:
+        return [key for key in keys if len({n.facts.get(key) for n in fullest}) == len(values[key]) == len(fullest)][:1]
+    recurring = [key for key in keys if 1 < len(values[key]) <= len(captures) // 2 and key not in naming]
+    if texts := [key for key in recurring if all(isinstance(value, str) for value in values[key])]:
+        notes.append(f"The captures differ in {listed(texts)}, and are still taken to be of the same sensors.")
+    return naming
 
 
 def _capture(

@@ -85,7 +85,7 @@ def _parts(path: Path, options: ReadOptions) -> tuple[Any, Path, int]:
             raise InputError(f"{path} lacks the CFG or the DAT section of a COMTRADE file.")
         content, offset = _SECTION.split(content[starts[b"CFG"] :])[0], starts[b"DAT"]
     lines = content.decode(encoding_of(described, options.encoding), "replace").lstrip("\ufeff").strip().splitlines()
-    if max(map(int, re.findall(r"\d+", "".join(lines[1:2]))), default=0) > MAX_CHANNELS:
+    if max(map(int, re.findall(r"(?i)(\d+) *[AD]\b", "".join(lines[1:2]))), default=0) > MAX_CHANNELS:
         raise InputError(f"{path} declares over {MAX_CHANNELS:,} channels, the limit for COMTRADE.")
     cfg = Cfg(ignore_warnings=True)
     # The library cannot read a time of day that has no fraction.

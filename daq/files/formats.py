@@ -41,7 +41,9 @@ FORMATS = (
     Format("MATLAB", "matlab", (".mat",), rb"MATLAB \d\.\d MAT"),
     Format("NumPy", "arrays", (".npy", ".npz"), rb"\x93NUMPY"),
     Format("LVM", "lvm", (".lvm",)),
-    Format("UFF", "uff", (".uff", ".unv", ".uff58", ".uf", ".ufb"), rb"    -1 *\r?\n +(?:15|18|58|82|151|164)[b\r\n ]"),
+    Format(
+        "UFF", "uff", (".uff", ".unv", ".uff58", ".uf", ".ufb"), rb"    -1 *\r?\n +(?:15|18|58|82|151|164)(?:b| *\r?\n)"
+    ),
     Format("Parquet", "tables.parquet", (".parquet", ".pq"), rb"PAR1\x15"),
     Format("JSON", "captures", (".jsonl", ".ndjson", ".json")),
     EXCEL,

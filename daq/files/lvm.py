@@ -27,6 +27,7 @@ SMALLEST_FIXED_POINT = 1e-4
 def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Contents]:
     check_size(path, MAX_BYTES, "LVM", "Save it as TDMS, or split it")
     text = path.read_text(encoding_of(path, options.encoding), errors="replace").lstrip("\ufeff").rstrip() + "\n"
+    text = re.sub(r" +\n", "\n", text) if " \n" in text else text
     if not text.startswith("LabVIEW Measurement"):
         raise InputError(f"{path} does not begin as an LVM file does. If it is a plain table, rename it to .txt.")
     if "Decimal_Separator" not in text[:2000] and re.search(r"^Delta_X\t\d+,\d", text, re.MULTILINE):

@@ -1,7 +1,9 @@
 """Time responses in Universal File Format dataset 58, through pyuff."""
 
+import shutil
 from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -18,7 +20,16 @@ FUNCTIONS = {2: "an auto spectrum", 3: "a cross spectrum", 4: "a frequency respo
 
 
 def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Contents]:
-    file = pyuff.UFF(str(path))
+    with path.open("rb") as stored:
+        stored.seek(max(0, path.stat().st_size - 256))
+        ending = stored.read()
+    source = path
+    if ending.endswith(b"-1"):
+        # pyuff would miss the last dataset, for want of a line end.
+        source = Path(shutil.copyfile(path, Path(resources.enter_context(TemporaryDirectory())) / "ended.uff"))
+        with source.open("ab") as copy:
+            copy.write(b"\n")
+    file = pyuff.UFF(str(source))
     kinds = [int(kind) for kind in file.get_set_types()]
     functions = [file.read_sets(number) for number, kind in enumerate(kinds) if kind == 58]
     if not functions:
@@ -31,6 +42,9 @@ def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Content
     contents = Contents(
         "UFF 58", [_track(path, history) for history in histories], from_arrays([h["data"] for h in histories])
     )
+    if not ending.rstrip(b" \r\n\0\x1a").endswith(b"-1"):
+        contents.cut_short = True
+        contents.notes.append("The file was cut short: its last dataset is incomplete, and is left out.")
     if len(histories) < len(functions):
         contents.notes.append(f"{len(functions) - len(histories)} functions that are not time histories are left out.")
     if not all(track.rate_hz for track in contents.tracks):

@@ -37,6 +37,8 @@ _SECONDS = {
     **dict.fromkeys(("h", "hours"), 3600.0),
     **dict.fromkeys(("day", "days"), 86_400.0),
 }
+# These are kept as they are stated.
+_OTHERS = {"m/s", "mm/s", "um/s", "in/s", "ips", "mm", "um", "pa", "kpa", "rpm", "hz", "db", "%", "counts", "lsb"}
 _BRACKETED = re.compile(r"(.*?)[(\[]([^()\[\]]*)[)\]]")
 _SUFFIXED = re.compile(r"(.+?)(?:[_.]|\s+in\s+|\s*/\s*|\s+)(m_s2|\S+/\S+|[^\s_/]+)")
 _DIVIDED = re.compile(r"(?:/|\sin)\s*[AVh]$")
@@ -58,6 +60,10 @@ def is_known_unit(unit: str) -> bool:
     return _plain(unit) in _KNOWN or _plain(unit) in _SECONDS
 
 
+def is_any_unit(text: str) -> bool:
+    return is_known_unit(text) or _plain(text) in _OTHERS
+
+
 def seconds_per(unit: str) -> float | None:
     return _SECONDS.get(_plain(unit))
 
@@ -68,7 +74,7 @@ def split_unit(title: str) -> tuple[str, str]:
     if (found := _BRACKETED.fullmatch(title)) and not found[2].isdigit():
         return found[1].strip() or title, found[2].strip()
     # "phase_a" and "sensor V" are more likely a phase and a vertical axis than amperes and volts.
-    found = _SUFFIXED.fullmatch(title)
+    found = None if _plain(title) in _OTHERS else _SUFFIXED.fullmatch(title)
     if found and is_known_unit(found[2]) and (_plain(found[2]) not in ("a", "v", "h") or _DIVIDED.search(title)):
         return title, found[2]
     return title, ""

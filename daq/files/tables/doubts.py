@@ -34,13 +34,19 @@ def check_one_source(path: Path, layout: Layout, signals: list[Column]) -> None:
     for position, (title, cells) in (labels | counts).items():
         if not 1 < len(names := np.unique(cells)) <= min(MOST_IN_TURN, len(cells) // 4):
             continue
-        in_turn = (cells[len(names) :] == cells[: -len(names)]).mean() > 0.9 and (cells[1:] != cells[:-1]).mean() > 0.9
+        changes = (cells[1:] != cells[:-1]).mean()
+        in_turn = (cells[len(names) :] == cells[: -len(names)]).mean() > 0.9 and changes > 0.9
         is_named = bool(_SOURCE.fullmatch(title))
         if position in labels:
-            names_rows = is_named or in_turn or (not title and (cells[1:] != cells[:-1]).mean() > 0.3 and all(names))
+            may_name = title.casefold() in ("", "type", "name", "label") and all(names)
+            names_rows = is_named or in_turn or (may_name and changes > 0.4)
         else:
-            counts_up = (np.diff(names) == 1).all() and names[0] in (0, 1) and (not title or is_named)
-            names_rows = (in_turn and is_named) or (counts_up and (in_turn or title.casefold().endswith("id")))
+            # A short counter, or a logic line, goes round as well.
+            counts_up = (np.diff(names) == 1).all()
+            is_plain = len(names) <= 8 and (len(names) > 2 or names[0] == 1 or not title)
+            names_rows = (in_turn and (is_named or (counts_up and is_plain))) or (
+                is_named and title.lower().endswith("id")
+            )
         if names_rows:
             found = listed([f"{name:g}" if position in counts else name.strip(":") for name in names.tolist()])
             raise InputError(
@@ -54,8 +60,7 @@ def check_one_row_a_time(path: Path, times: NDArray, signals: list[Column], *, r
     ticks = np.flatnonzero(np.diff(times) > 0) + 1
     if len(ticks) < 8 or len(repeats := np.unique(np.diff(ticks))) > 1 or not 2 <= repeats[0] <= 4:
         return
-    ranges = [column.head[ticks[:-1] + 1] - column.head[ticks[:-1]] for column in signals]
-    is_envelope = repeats[0] == 2 and any(each.any() and (each.min() >= 0 or each.max() <= 0) for each in ranges)
+    is_envelope = repeats[0] == 2 and any(_zigzags(column.head[ticks[0] : ticks[-1]]) for column in signals)
     power = np.log10(np.median(np.diff(times[ticks])))
     if is_envelope or not (rate_is_known or abs(power - round(power)) < 1e-3):
         how = "twice, as with a minimum and a maximum" if repeats[0] == 2 else f"{repeats[0]} times"
@@ -63,6 +68,12 @@ def check_one_row_a_time(path: Path, times: NDArray, signals: list[Column], *, r
             f"{path}: each time appears {how}, so the rows may not be successive samples. Save one row for each time. "
             f"If they are successive, give --time-column {NO_TIME} and --rate HZ."
         )
+
+
+def _zigzags(values: NDArray) -> bool:
+    """Whether each pair runs the same way, and the steps between the pairs often run back."""
+    steps = np.diff(values) * np.sign(np.diff(values)[::2].sum())
+    return bool(steps[::2].min() >= 0 and (steps[::2] > 0).mean() > 0.5 and (steps[1::2] < 0).mean() > 0.1)
 
 
 def check_one_rate(path: Path, time: Column, others: list[Column]) -> None:

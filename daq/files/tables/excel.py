@@ -1,10 +1,13 @@
 """Excel and OpenDocument workbooks, through python-calamine."""
 
 import io
+import re
+import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import datetime, time, timedelta
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +21,6 @@ from humwatch.daq.files.tables.cells import is_comment, kind_of
 from humwatch.daq.files.tables.contents import table_contents
 from humwatch.daq.files.tables.grid import (
     HEAD_ROWS,
-    MAX_COLUMNS,
     MAX_FOOTER_ROWS,
     MAX_HEAD_ROWS,
     Cells,
@@ -35,11 +37,14 @@ from humwatch.daq.windowing import MIN_WINDOW_SAMPLES
 # A sheet is loaded whole. This holds a full one of a time and four channels.
 MAX_UNPACKED_BYTES = 300_000_000
 MAX_CELLS = 10_000_000
-BLOCK_CELLS = 200_000
+BLOCK_CELLS = 20_000
+_EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 
 
 def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Contents]:
     check_size(path, MAX_UNPACKED_BYTES, "a workbook", "Save the sheet as CSV")
+    if zipfile.is_zipfile(path):
+        _check_archive(path)
     try:
         # Given an open file, the library goes by what is in it and not by its name.
         book = resources.enter_context(CalamineWorkbook.from_filelike(resources.enter_context(path.open("rb"))))
@@ -51,6 +56,27 @@ def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Content
     if len(names) > 1 and options.sheet is None:
         contents.notes.append(f"Of {len(names)} sheets, {name!r} was read. --sheet names another.")
     return [contents]
+
+
+def _check_archive(path: Path) -> None:
+    """The library would unpack past a declared size, and take memory for every empty cell up to a stray one."""
+    with zipfile.ZipFile(path) as archive:
+        for member in archive.infolist():
+            with archive.open(member) as stream:
+                if found := _EXTENT.search(stream.read(4096)):
+                    width = sum(26**place * (letter - 64) for place, letter in enumerate(found[1][::-1]))
+                    _check_extent(path, int(found[2]), width)
+                # This stops at the declared size, where a false one fails the checksum.
+                while stream.read(1 << 18):
+                    pass
+
+
+def _check_extent(path: Path, height: int, width: int) -> None:
+    if height * width > MAX_CELLS:
+        raise InputError(
+            f"{path} has a sheet that spans {height:,} rows of {width:,} columns, and the limit is {MAX_CELLS:,} "
+            "cells. Clear any stray cells, or save it as CSV."
+        )
 
 
 def _chosen(path: Path, book: CalamineWorkbook, names: list[str], options: ReadOptions) -> tuple[Grid, str]:
@@ -74,11 +100,7 @@ def _chosen(path: Path, book: CalamineWorkbook, names: list[str], options: ReadO
 
 
 def _grid(path: Path, sheet: CalamineSheet, header_row: int | None) -> Grid:
-    if sheet.height * sheet.width > MAX_CELLS or sheet.width > MAX_COLUMNS:
-        raise InputError(
-            f"{path}: the sheet {sheet.name!r} spans {sheet.height:,} rows of {sheet.width:,} columns. The limit is "
-            f"{MAX_CELLS:,} cells and {MAX_COLUMNS:,} columns. Clear any stray cells, or save it as CSV."
-        )
+    _check_extent(path, sheet.height, sheet.width)
     grid = SheetGrid(sheet, header_row or 0)
     if sheet.width == 1 and sum("text" in map(kind_of, row) for row in grid.head) * 2 > len(grid.head):
         # A text file that was opened with the wrong separator has each line in one cell.
@@ -119,8 +141,9 @@ class SheetGrid:
             rows, self._next = list(islice(self._rest, place - self._next, end - self._next)), end
             if end == height:
                 self._take_footer(rows, layout)
-            rows = [[None] * len(row) if type(row[0]) is str and is_comment(row[0]) else row for row in rows]
-            found = {str(at): _series([row[at] for row in rows], mark) for at, mark in marks.items()}
+            if str in {type(row[0]) for row in rows}:
+                rows = [[None] * len(row) if is_comment(_text(row[0])) else row for row in rows]
+            found = {str(at): _series(list(map(itemgetter(at), rows)), mark) for at, mark in marks.items()}
             yield Cells(pl.DataFrame(found), place)
             place = end
 
@@ -131,8 +154,7 @@ class SheetGrid:
 
 
 def _series(cells: list[Any], mark: str) -> pl.Series:
-    kinds = set(map(type, cells)) - {type(None)}
-    if kinds <= {float, int}:
+    if set(map(type, cells)) <= {float, int, type(None)}:
         return pl.Series(cells, dtype=pl.Float64, strict=False)
     return pl.Series([_text(cell).replace(".", mark) if type(cell) is float else _text(cell) for cell in cells])
 

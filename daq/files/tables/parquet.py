@@ -13,7 +13,7 @@ from humwatch.daq.files.tables.grid import HEAD_ROWS, MAX_COLUMNS, Cells, Column
 from humwatch.daq.files.tracks import Contents
 
 # A few bytes can stand for any number of equal values, so the limit is on those.
-MAX_VALUES = 4_000_000_000
+MAX_VALUES = 1_000_000_000
 VALUES_PER_LOAD = 8_000_000
 BLOCK_ROWS = 65_536
 

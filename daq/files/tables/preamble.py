@@ -53,7 +53,8 @@ def read_preamble(rows: list[list[str]]) -> Preamble:
         elif _TIME_UNIT_KEY.fullmatch(key) and values:
             time_unit = values[0]
         elif _NAMES_KEY.fullmatch(key) and all(kind_of(value) == "text" for value in values):
-            names.append(values)
+            # A lone "Name" is as likely that of the test.
+            names += [values] * (len(values) > 1 or key.casefold() != "name")
     agreed = rates and max(rates) / min(rates) < 1.001
     sensitivities = [found for row in rows for found in _sensitivities(row)]
     return Preamble(rates[0] if agreed else None, time_unit, names, units, _units_by_name(rows), sensitivities)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from humwatch.daq.errors import InputError
 from humwatch.daq.files.tables.cells import MISSING, OVER_RANGE, TIME_OF_DAY, days_meant, grouped
-from humwatch.daq.files.tables.grid import Column, Grid, Layout
+from humwatch.daq.files.tables.grid import MAX_HEAD_ROWS, Column, Grid, Layout
 from humwatch.daq.files.timing import DAY
 
 # Parsed blocks are kept up to this size. The rest of a larger file is parsed again when it is read.
@@ -116,11 +116,13 @@ class Table:
         self.over_range[column.position] += int(is_over.sum())
         if (bad := values.is_null() & ~is_over & ~cells.str.to_lowercase().is_in(MISSING)).any():
             row = bad.arg_true()[0]
+            may_be_header = self._columns[0].is_single and first_line + row <= MAX_HEAD_ROWS
             raise InputError(
                 f"{self._path}, {self._grid.row_word} {first_line + row}: {cells[row][:40]!r} in column "
                 f"{column.name or column.position + 1!r} is not a {'time' if column.is_clock else 'number'}. "
-                "Correct the cell or empty it, and keep units in the title. If the table starts further down, give "
-                "--header-row."
+                "Correct the cell or empty it, and keep units in the title."
+                + " If the table starts further down, give --header-row."
+                * may_be_header
             )
         # A cell that says "n/a" keeps its row, even where the rest is empty.
         return values.scatter((values.is_null() & (cells != "")).arg_true(), np.nan)

@@ -62,8 +62,8 @@ def find_axes(
     for index, column in enumerate(columns):
         kind: AxisKind | None = "time"
         if not (column.is_clock or index == given or column.position in positions):
-            rate = preamble.rate_hz
-            kind = axis_kind(path, column.name, column.unit, column.head, options, first=not index, rate_hz=rate)
+            rate, first = preamble.rate_hz, [axis.kind for axis in axes] == ["index"] * index
+            kind = axis_kind(path, column.name, column.unit, column.head, options, first=first, rate_hz=rate)
         if kind is None or column.position in positions or (kind == "index" and column.name in options.channels):
             continue
         positions.add(column.position)
@@ -117,8 +117,8 @@ def _with_fraction(axis: Axis, fine: Column) -> Axis | None:
     """A time in whole seconds may have its milliseconds, or a smaller part, in the next column."""
     coarse = axis.times([column.head for column in axis.columns])
     in_seconds = axis.unit == 1 or (axis.unit is None and UNIX_TIMES[0] < coarse[0] < UNIX_TIMES[1])
-    steps = np.diff(fine.head)
-    if not (in_seconds and _is_whole(coarse) and (steps > 0).mean() > 0.05) or fine.is_clock:
+    steps, stands_still = np.diff(fine.head), _is_whole(coarse) and (np.diff(coarse) == 0).mean() > 0.7
+    if not (in_seconds and stands_still and (steps > 0).mean() > 0.05) or fine.is_clock:
         return None
     unit = seconds_per(fine.unit or fine.name)
     if unit is None and not (np.median(steps) == 1 and fine.head.max() >= 1000):

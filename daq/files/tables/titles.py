@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 from humwatch.daq.errors import InputError
@@ -9,7 +10,7 @@ from humwatch.daq.files.axes import could_name_axis, looks_like_axis
 from humwatch.daq.files.tables.cells import VALUES, cell_at, decimal_marks, kind_of, kinds_at, to_numbers
 from humwatch.daq.files.tables.grid import Row
 from humwatch.daq.files.tables.preamble import read_preamble
-from humwatch.daq.files.units import is_known_unit, seconds_per, split_unit
+from humwatch.daq.files.units import is_any_unit, is_known_unit, seconds_per, split_unit
 
 # A word that only announces the titles.
 _ANNOUNCEMENT = re.compile(r"(?i)(?:header|column|field|title|label|name|channel|unit|format)s?\W*|.*[:=]|\W*")
@@ -36,11 +37,13 @@ def find_titles(path: Path, above: list[Row], data: list[Row], core: list[int]) 
             "with semicolons between the columns. If not, name the titles' row with --header-row."
         )
     # Where the first column is the time, a block of settings keeps its keys there, and one of its rows has the names.
-    if not any(_names_axis(row[0]) and _could_be_names(row, core) for row in (last, before) if row):
-        signals = len([position for position in core if position])
-        if read_preamble(above[:-1]).names_for(signals) and (core[0] or _leads_with_axis(data)):
-            return Titles()
-    if _are_units(last, core) and all(cell_at(before, at) for at in core[1:] or core) and _could_be_names(before, core):
+    block = list(takewhile(lambda row: _filled(row) == _filled(last), reversed(above[:-1])))
+    signals = len([position for position in core if position])
+    is_keyed = (signals > 1 or len(block) > 3) and read_preamble(block).names_for(signals)
+    is_titled = any(row and _names_axis(row[0]) and _could_be_names(row, core) for row in (last, before))
+    if is_keyed and not is_titled and (core[0] or _leads_with_axis(data)):
+        return Titles()
+    if _are_units_under(before, last, core):
         return _aligned(before, last, data)
     if read_preamble(above[-1:]).units and _are_units(last, core):
         return Titles()
@@ -77,11 +80,27 @@ def _could_be_names(row: Row, core: list[int]) -> bool:
 
 def _are_units(row: Row, core: list[int]) -> bool:
     cells = [cell_at(row, position) for position in core]
-    # "us" among longer titles names a column of microseconds.
-    is_unit = [
-        is_known_unit(cell) and not (at != core[0] and seconds_per(cell)) for at, cell in zip(core, cells, strict=True)
-    ]
-    return any(is_unit) or all(re.fullmatch(r"([(\[].*[)\]])?", cell) for cell in cells)
+    # In "Time,us,x", us is the title of a column of microseconds.
+    has_time_title = any(map(could_name_axis, cells))
+    is_unit = [is_known_unit(cell) and not (has_time_title and seconds_per(cell)) for cell in cells]
+    return (
+        any(is_unit)
+        or all(map(is_any_unit, cells[1:] or cells))
+        or all(re.fullmatch(r"([(\[].*[)\]])?", cell) for cell in cells)
+    )
+
+
+def _are_units_under(names: Row, row: Row, core: list[int]) -> bool:
+    """In "time,A,B", A is no unit. So unless all are units, the rows must leave no other reading."""
+    signals = core[1:] or core
+    if not (_are_units(row, core) and all(cell_at(names, at) for at in signals) and _could_be_names(names, core)):
+        return False
+    has_numbers = any(kind in VALUES for kind in kinds_at(names, core))
+    if has_numbers and _filled(names) != _filled(row):
+        return False
+    if all(is_any_unit(cell := cell_at(row, at)) or cell.startswith(("(", "[")) for at in signals):
+        return True
+    return bool(seconds_per(row[0])) or not (has_numbers or row[0].casefold() in ("t", "time"))
 
 
 def _leads_with_axis(data: list[Row]) -> bool:
@@ -95,17 +114,17 @@ def _aligned(names: Row, units: Row, data: list[Row]) -> Titles:
     """Titles that are one too many or too few are checked against what the first column holds."""
     surplus = _filled(names) - max(map(_filled, data))
     if surplus > 0 and len(names) > 1 and not _names_axis(names[0]):
-        over_time = _names_axis(names[1]) and _leads_with_axis(data)
-        if (
-            over_time
-            or (names[0] and _ANNOUNCEMENT.fullmatch(names[0]))
-            or (surplus == 1 and not names[0] and data[0][0])
+        over_time = _names_axis(names[1]) and _leads_with_axis(data) and not _is_row_number(data)
+        # Rows that end in a separator have a last column, though it be empty.
+        if over_time or (
+            _ANNOUNCEMENT.fullmatch(names[0]) and len(names) > max(map(len, data)) and kind_of(data[0][0]) in VALUES
         ):
             return Titles(names[1:], units[1:] if _filled(units) == _filled(names) else units)
     if surplus == -1 and names[0] and len(names) < max(map(len, data)):
         if _leads_with_axis(data) and not (_names_axis(names[0]) and not (len(names) > 1 and _is_row_number(data))):
-            return Titles(["", *names], ["", *units] if _filled(units) == _filled(names) else units)
-        note = "The table has one column more than titles. They are taken from the left; check the names."
+            note = "The table has one column more than titles. The first is taken to have none."
+            return Titles(["", *names], ["", *units] if _filled(units) == _filled(names) else units, [note])
+        note = "The table has one column more than titles. The last is taken to have none."
         return Titles(names, units, [note])
     return Titles(names, units)
 

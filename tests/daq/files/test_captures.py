@@ -35,6 +35,7 @@ TIMED = [
 ]
 SAVED = {
     "a line for each sensor": (lines(BY_SENSOR), ("2", "10"), {"rate": 100}),
+    "any key for the sensor": (lines(BY_SENSOR).replace("sensor_id", "probe"), ("2", "10"), {"rate": 100}),
     "Windows": ("\ufeff" + lines(AXES).replace("\n", "\r\n\r\n"), ("x", "y"), {}),
     "nested": (lines(NESTED), ("acc_1", "acc_2"), {}),
     "one document": (json.dumps(AXES, indent=1), ("x", "y"), {}),

@@ -313,6 +313,14 @@ def test_public_files(public_data, name):
     assert first_value is None or values[0] == pytest.approx(first_value)
 
 
+def test_a_uff_file_needs_no_last_line_end_and_a_cut_one_says_so(public_data, tmp_path):
+    content = (public_data / "format-uff58/pyuff/time-history-not-all-columns-filled.uff").read_bytes() * 2
+    (path := tmp_path / "a.any").write_bytes(content.rstrip())
+    assert (len(describe(path).channels), describe(path).cut_short) == (2, False)
+    path.write_bytes(content[:-150])
+    assert (len(describe(path).channels), describe(path).cut_short) == (1, True)
+
+
 @pytest.mark.parametrize("name", ["testdouble_7.4_GLNX86.mat", "testhdf5_7.4_GLNX86.mat"])
 def test_matlab_5_and_7_3_agree(public_data, name):
     data = humwatch.read(public_data / "format-mat" / "scipy" / name, rate=1).data

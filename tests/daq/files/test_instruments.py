@@ -66,6 +66,12 @@ READ = {
     "titles after a mark": ("#,t,x,y\n" + TXY, "x|y"),
     "no title over the time": ("x,y\n" + TXY, "x|y"),
     "no title over the clock": ("x\ty\n" + rows("{stamp}\t{x}\t{y}"), "x|y"),
+    "a title that is a unit too": ("Gain,1,2\ntime,A,B\n" + TXY, "A|B"),
+    "an index and an empty last column": (",time,x,y,note\n" + rows("{i},{t},{x},{y},"), "x|y"),
+    "a label and an empty last column": ("label,time,x,y,note\n" + rows("ok,{t},{x},{y}"), "x|y"),
+    "an index before the units": ("No,Aika,x,y\n,ms,,\n" + rows("{i},1{i:03},{x},{y}"), "x|y"),
+    "a first T that fits the rate": ("T,x,y\n" + rows("{T},{x},{y}"), "x|y", RATE),
+    "units that we do not convert": ("t,x,y\n,mm/s,Pa\n" + TXY, "x mm/s|y Pa"),
     "an empty last column": ("time,x,y,comment\n" + TXY, "x|y"),
     "units after a stroke": ("t/s;U1/V;I / A\n" + TXY.replace(",", ";"), "U1/V V|I / A A"),
     "a wrong title over ms": ("Frequency [ms],x,y\n" + rows("{i},{x},{y}"), "x|y"),
@@ -127,6 +133,7 @@ REFUSED = {
     "sensors first": ("in turn: column 1", in_turn("ABC", "{label},{x},{x}")),
     "sensors unevenly": ("in turn: column 2", in_turn(["ACC", "ACC", "GYR", "ACC", "MAG"], "{t};{label};{x}")),
     "numbered sensors": ("in turn: column 2", "t,sensor,x\n" + in_turn([3, 7], "{t},{label},{x}")),
+    "numbers under any title": ("in turn: column 2", "t,Kanal,x\n" + in_turn([1, 2], "{t},{label},{x}")),
     "untitled numbers": ("in turn: column 2", in_turn([0, 1, 2, 3], "{t},{label},{x}")),
     "labelled sensors": ("several forms in turn", in_turn(["S1", "S2"], "{label} x:{x}")),
     "a label out of place": ("line 701: 'y:1,x:2'", rows("x:{x},y:{y}") + "y:1,x:2\n" + rows("x:{x},y:{y}")),
@@ -182,6 +189,15 @@ def test_every_column_that_is_no_channel_is_named_and_a_dead_one_stays(read):
     assert len(signal.channels) == 3
     assert all(f"column {number}" in " ".join(signal.notes) for number in (1, 2, 3))
     assert read("t,x (V),gate\n" + rows("{t},{x},{bit}"), channels=["*", "gate"]).channels == ("x", "gate")
+
+
+def test_times_that_are_rounded_in_pairs_are_no_minima_and_maxima(read):
+    signal = read("time,x,oil\n" + "".join(f"{i // 2 / 1000},{X[i]},{20 + i // 99}\n" for i in range(ROWS)))
+    assert (signal.rate_hz, signal.channels) == (2000, ("x", "oil"))
+
+
+def test_small_counts_beside_whole_seconds_are_no_fraction(read):
+    assert read("time (s),x\n" + "".join(f"{i},{abs(X[i]) * 9:.0f}\n" for i in range(ROWS))).channels == ("x",)
 
 
 def test_a_guessed_time_is_checked_to_the_end(read, monkeypatch):

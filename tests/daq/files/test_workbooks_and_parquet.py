@@ -101,9 +101,14 @@ def test_an_open_document_sheet(tmp_path):
 
 
 def test_a_workbook_is_measured_unpacked_and_by_its_cells(tmp_path, monkeypatch):
-    path = workbook(tmp_path / "a.xlsx", data=[*TABLE, [None] * 2000 + [1]])
+    path = workbook(tmp_path / "a.xlsx", data=[*TABLE, *[[]] * 9000, [None] * 2000 + [1]])
     with pytest.raises(InputError, match=r"2,001 columns.*stray cells"):
         humwatch.read(path)
+    with zipfile.ZipFile(lying := workbook(tmp_path / "b.xlsx", data=TABLE), "a") as archive:
+        archive.getinfo("xl/worksheets/sheet1.xml").file_size = 100
+        archive.comment = b"rewritten"
+    with pytest.raises(InputError, match="damaged"):
+        humwatch.read(lying)
     monkeypatch.setattr(excel, "MAX_UNPACKED_BYTES", 2 * path.stat().st_size)
     with pytest.raises(InputError, match="unpacks to over"):
         humwatch.read(path)

@@ -1,3 +1,4 @@
+import json
 import shutil
 from contextlib import closing
 from datetime import datetime
@@ -145,3 +146,12 @@ def test_a_monitor_s_history_survives_its_visits_being_judged_again(folder):
     assert [table[:SECONDS] for table in stored(folder)[:2]] == [table[:SECONDS] for table in before[:2]]
     of_february = [row for row in before[3] if row[1] < utc("2025-03-01T00:00")]
     assert of_february and set(of_february) <= set(stored(folder)[3])
+
+
+def test_each_dated_capture_of_a_file_is_a_visit():
+    samples = soundfile.read(hum("a.wav"))[0].reshape(SECONDS, -1)
+    lines = [{"data_time": f"2022-09-2{day}T22:59:41Z", "signal_value": samples[day].tolist()} for day in (2, 1)]
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    assert run("a.jsonl", "--rate", "4000").splitlines()[:2] == [
+        f"2022-09-2{day}T22:59:41.000Z  a.jsonl: 1 learning." for day in (1, 2)
+    ]
