@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -52,7 +53,14 @@ class _Line:
 def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Contents]:
     check_size(path, MAX_BYTES, "JSON lines")
     notes: list[str] = []
-    lines = list(_lines(path, *open_lines(path, options.encoding, resources), options, notes))
+    every = _lines(path, *open_lines(path, options.encoding, resources), options, notes)
+    lines = list(islice(every, MIN_WINDOW_SAMPLES))
+    if len(lines) == MIN_WINDOW_SAMPLES and not options.variable and not any(line.lengths for line in lines):
+        # Each line is one sample.
+        from humwatch.daq.files.tables import text
+
+        return [replace(contents, format="JSON lines") for contents in text.read(path, resources, options)]
+    lines += every
     if not (filled := [line for line in lines if line.lengths]):
         key = f"the key {options.variable!r} with" if options.variable else f"{MIN_WINDOW_SAMPLES} or more"
         raise InputError(f"{path} holds no captures: no line has {key} samples in a list or a text.")

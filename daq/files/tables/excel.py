@@ -9,7 +9,8 @@ from datetime import datetime, time, timedelta
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+from xml.parsers import expat
 
 import polars as pl
 from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
@@ -63,12 +64,34 @@ def _check_archive(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
         for member in archive.infolist():
             with archive.open(member) as stream:
-                if found := _EXTENT.search(stream.read(4096)):
+                if member.filename == "content.xml":
+                    _check_repeats(path, stream)
+                elif found := _EXTENT.search(stream.read(4096)):
                     width = sum(26**place * (letter - 64) for place, letter in enumerate(found[1][::-1]))
                     _check_extent(path, int(found[2]), width)
                 # This stops at the declared size, where a false one fails the checksum.
                 while stream.read(1 << 18):
                     pass
+
+
+def _check_repeats(path: Path, stream: IO[bytes]) -> None:
+    """In an OpenDocument sheet, one element may stand for any number of rows or cells."""
+    height = width = column = 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal height, width, column
+        if tag == "table:table":
+            height = width = 0
+        elif tag == "table:table-row":
+            height, column = height + int(attributes.get("table:number-rows-repeated", 1)), 0
+        elif tag.endswith("table-cell"):
+            column += int(attributes.get("table:number-columns-repeated", 1))
+            if "office:value-type" in attributes:
+                _check_extent(path, height, width := max(width, column))
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = start
+    parser.ParseFile(stream)
 
 
 def _check_extent(path: Path, height: int, width: int) -> None:

@@ -35,8 +35,8 @@ def examples_of(entries: Sequence[Entry], options: ReadOptions, report: Report =
     """Every window of every file of a manifest, one file open at a time."""
     from humwatch.daq.files.source import FileSource
 
-    for (path, rate_hz), its in groupby(enumerate(entries), lambda item: (item[1].path, item[1].rate_hz)):
-        with closing(FileSource(path, replace(options, rate_hz=rate_hz or options.rate_hz))) as source:
+    for (path, own), its in groupby(enumerate(entries), lambda item: (item[1].path, item[1].options(options))):
+        with closing(FileSource(path, own)) as source:
             for done, entry in its:
                 report("Measuring files", done, len(entries))
                 source.open()

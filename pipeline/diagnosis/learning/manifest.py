@@ -6,16 +6,19 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from humwatch.daq.errors import InputError
+from humwatch.daq.files.options import LayoutKeywords, ReadOptions
 from humwatch.pipeline.diagnosis.learning.class_folders import class_folder_rows
 from humwatch.pipeline.diagnosis.learning.classes import label_key
 
 MANIFEST_NAME = "manifest.csv"
 COLUMNS = ("path", "label", "run")
-OPTIONAL_COLUMNS = ("start", "end", "rate_hz", "severity_unit")
+LAYOUT_COLUMNS = tuple(LayoutKeywords.__annotations__)
+OPTIONAL_COLUMNS = ("start", "end", "rate_hz", "severity_unit", *LAYOUT_COLUMNS)
 DELIMITERS = ",;\t|"
 MAX_MANIFEST_BYTES = 20_000_000
 MAX_LINES_ABOVE_HEADER = 50
@@ -32,6 +35,13 @@ class Entry:
     rate_hz: float | None = None
     # What a numeric label counts.
     severity_unit: str = ""
+    # The row's own options for the file's layout.
+    layout: ReadOptions = ReadOptions()  # noqa: RUF009
+
+    def options(self, shared: ReadOptions) -> ReadOptions:
+        """What the row says wins over what was given for all files."""
+        own = {name: value for name in LAYOUT_COLUMNS if (value := getattr(self.layout, name)) not in (None, ())}
+        return replace(shared, rate_hz=self.rate_hz or shared.rate_hz, **own)
 
     def span(self, origin: float = 0.0) -> tuple[float, float]:
         """On the file's clock, which reads `origin` at its first sample."""
@@ -68,7 +78,7 @@ def read_manifest(manifest: Path | str) -> list[Entry]:
 def entries_of(rows: Iterable[tuple[str, Mapping[str, str]]], folder: Path) -> list[Entry]:
     """Each row comes with the words that say where it stands."""
     entries: list[Entry] = []
-    spans: dict[Path, list[tuple[float, float]]] = {}
+    spans: dict[tuple[Path, str | None, str | None], list[tuple[float, float]]] = {}
     labels: dict[str, str] = {}
     runs: dict[str, str] = {}
     for place, cells in rows:
@@ -80,13 +90,15 @@ def entries_of(rows: Iterable[tuple[str, Mapping[str, str]]], folder: Path) -> l
         label, run = one_spelling(cells["label"], labels, label_key), one_spelling(cells["run"], runs)
         start, end, rate = (cells.get(column, "").replace(",", ".") or None for column in ("start", "end", "rate_hz"))
         try:
-            entry = Entry(path, label, run, start, end, _rate(rate), cells.get("severity_unit", "")[:40])
+            entry = Entry(
+                path, label, run, start, end, _rate(rate), cells.get("severity_unit", "")[:40], _layout(cells)
+            )
             first, last = entry.span()
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
         if first < 0 and start is not None:
             raise InputError(f"{place}: start is {start}, and counts seconds from the file's first sample.")
-        listed = spans.setdefault(path.resolve(), [])
+        listed = spans.setdefault((path.resolve(), entry.layout.sheet, entry.layout.variable), [])
         if any(first < other_last and other_first < last for other_first, other_last in listed):
             raise InputError(
                 f"{place} lists {cells['path']} a second time. Keep one of the two rows, or give each a start and an "
@@ -95,6 +107,17 @@ def entries_of(rows: Iterable[tuple[str, Mapping[str, str]]], folder: Path) -> l
         listed.append((first, last))
         entries.append(entry)
     return entries
+
+
+def _layout(cells: Mapping[str, str]) -> ReadOptions:
+    given: dict[str, Any] = {name: cells[name] for name in LAYOUT_COLUMNS if cells.get(name)}
+    if "header_row" in given:
+        if not (number := re.fullmatch(r"([0-9]{1,9})(\.0)?", given["header_row"])):
+            raise InputError(f"header_row is {given['header_row']!r}, and must be a whole number.")
+        given["header_row"] = int(number[1])
+    if "units" in given:
+        given["units"] = [unit.strip() for unit in given["units"].split(",")]
+    return ReadOptions.given(**given)
 
 
 def _rate(cell: str | None) -> float | None:

@@ -8,8 +8,11 @@ import xlsxwriter
 
 import humwatch
 from humwatch.daq.errors import InputError
+from humwatch.daq.files.options import ReadOptions
 from humwatch.daq.files.source import read_windows
 from humwatch.daq.files.tables import excel, parquet, table
+from humwatch.pipeline.diagnosis.learning.examples import examples_of
+from humwatch.pipeline.diagnosis.learning.manifest import read_manifest
 
 ROWS = 200
 DATA = np.random.default_rng(0).normal(size=(2, ROWS)).round(4)
@@ -83,6 +86,14 @@ def test_the_one_sheet_with_a_table_is_read_and_two_need_a_choice(tmp_path):
     check(path, sheet=2)
 
 
+def test_a_manifest_can_name_a_sheet_for_each_class(tmp_path):
+    workbook(tmp_path / "a.xlsx", Before=TABLE, After=[[time, 2 * x, y] for time, x, y in BODY])
+    rows = ["path,label,run,sheet,header_row,units", "a.xlsx,healthy,1,Before,1,", 'a.xlsx,loose,1,2,0,"mg,g"']
+    (tmp_path / "manifest.csv").write_text("\n".join(rows))
+    examples = list(examples_of(read_manifest(tmp_path), ReadOptions(window_seconds=2, sheet="neither")))
+    np.testing.assert_allclose([example.window.data for example in examples], [DATA, DATA * [[0.002], [1]]], rtol=1e-6)
+
+
 def test_an_open_document_sheet(tmp_path):
     def cell(value):
         kind = (
@@ -93,11 +104,21 @@ def test_an_open_document_sheet(tmp_path):
         return f"<table:table-cell {kind}><text:p>{value}</text:p></table:table-cell>"
 
     rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in TABLE)
-    with zipfile.ZipFile(path := tmp_path / "a.ods", "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        archive.writestr("content.xml", f'<office:body><table:table table:name="a">{rows}</table:table></office:body>')
-    check(path)
+
+    def saved(rows):
+        with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+            archive.writestr(
+                "content.xml", f'<office:body><table:table table:name="a">{rows}</table:table></office:body>'
+            )
+        return tmp_path / "a.ods"
+
+    empty = '<table:table-cell table:number-columns-repeated="90"/>'
+    rest = f'<table:table-row table:number-rows-repeated="1000000">{empty}</table:table-row>'
+    check(saved(rows + rest))
+    with pytest.raises(InputError, match="stray cells"):
+        humwatch.read(saved(f"{rows}{rest}<table:table-row>{empty}{cell(1.0)}</table:table-row>"))
 
 
 def test_a_workbook_is_measured_unpacked_and_by_its_cells(tmp_path, monkeypatch):
