@@ -68,7 +68,10 @@ def summary_rows(score: Score) -> list[tuple[str, str]]:
         )
     rows += [
         ("Model", f"{score.model} ({method})") if score.model else ("Method", method),
-        ("Data", f"{score.windows:,} windows in {score.runs} runs, {len(score.classes)} classes"),
+        (
+            "Data",
+            f"{score.windows:,} windows in {score.runs} run{'s' * (score.runs != 1)}, {len(score.classes)} classes",
+        ),
     ]
     if score.model and score.untested_classes:
         rows.append(("Classes not in this data", ", ".join(score.untested_classes)))
@@ -127,12 +130,13 @@ def _headline(score: Score) -> Tiles:
         (name, percent(its.share), f"{its.count} of {its.of} windows") for name, its in _verdict_shares(score).items()
     ]
     if score.accuracy is None:
-        tiles.append(("Runs held out", "not validated", "no run to hold out"))
+        tiles.append(("Accuracy", "not validated", "no run to hold out"))
     else:
-        tiles.append(("Accuracy" if score.model else "Runs held out", percent(score.accuracy), score.interval_text))
+        how = "" if score.model else "with runs held out; "
+        tiles.append(("Accuracy", percent(score.accuracy), how + score.interval_text))
     if score.random_split_accuracy is not None:
         tiles.append(
-            ("Random split", percent(score.random_split_accuracy), "as in the papers, with each run on both sides")
+            ("Random split", percent(score.random_split_accuracy), "accuracy as the papers take it, which can flatter")
         )
     return Tiles(tiles)
 

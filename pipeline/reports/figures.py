@@ -115,6 +115,7 @@ def draw_map(axes: Axes, points: Floats, classes: Integers, names: Sequence[str]
         for one, marker in zip(range(len(names)), cycle(MARKERS))
     ]
     axes.set(xlabel="Component 1", ylabel="Component 2" if points.shape[1] > 1 else "Class")
+    axes.locator_params(nbins=4, axis="x")
     if legend and len(names) <= MOST_CLASSES_NUMBERED:
         axes.legend(marks, shortened(names), loc="center left", bbox_to_anchor=(1, 0.5), ncols=1 + len(names) // 14)
 

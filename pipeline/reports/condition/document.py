@@ -85,7 +85,7 @@ def _sections(facts: Facts, now: float, name: str) -> list[Section]:
     operation = _listed([event for event in others if event.kind != EventKind.TAP_CHANGE] + taps[-MOST_TAP_CHANGES:])
     if len(taps) > MOST_TAP_CHANGES:
         operation.append(f"These are the last of {len(taps):,} tap changes.")
-    spectra = facts.spectra and plots.spectra(facts.spectra, facts.units)
+    spectra = facts.spectra and plots.spectra(facts.spectra, facts)
     rest: list[tuple[str, Sequence[str | Grid | Picture]]] = [
         ("Trends", [plots.trends(facts) if facts.trends else "Nothing was measured."]),
         ("Against the load", [plots.against_load(facts) or "No load was measured in this span."]),

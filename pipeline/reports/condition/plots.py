@@ -27,11 +27,14 @@ MARKS = {"alarm": (ANNOUNCEMENTS, "v")} | {
     kind.replace("_", " "): ((kind,), marker)
     for kind, marker in zip((*OPERATIONS, EventKind.NOTE), "|^sXo", strict=True)
 }
+# For ticks that are years, months, days, hours, minutes and seconds apart.
+TICK_FORMATS = ["%Y", "%b", "%d", "%H:%M", "%H:%M", "%H:%M:%S"]
+OFFSET_FORMATS = ["", "%Y", "%Y-%m", *["%Y-%m-%d UTC"] * 3]
 BESIDE: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "fontsize": 7.5, "labelspacing": 0.25}
 
 
-def _plot(caption: str, draw: Callable[[FigureBase], object], inches_high: float) -> Picture:
-    return Picture(caption, draw, (9, inches_high), sets_margins=True)
+def _plot(caption: str, draw: Callable[[FigureBase], object], inches_high: float, facts: Facts) -> Picture:
+    return Picture(caption, draw, (9, inches_high), simulated=facts.simulated, sets_margins=True)
 
 
 def states(facts: Facts) -> Picture:
@@ -59,7 +62,9 @@ def states(facts: Facts) -> Picture:
         shares.yaxis.set_major_formatter(PercentFormatter(1))
         _time_axis(shares, facts)
 
-    return _plot("Events, and the share of the measured time in each state. A blank was not measured.", draw, 2.2)
+    return _plot(
+        "Events, and the share of the measured time in each state. A blank was not measured.", draw, 2.2, facts
+    )
 
 
 def trends(facts: Facts) -> Picture:
@@ -75,15 +80,16 @@ def trends(facts: Facts) -> Picture:
 
     def draw(figure: FigureBase) -> None:
         for axes, (title, step, series) in zip(_grid(figure, len(lanes), 1, inches, sharex=True), lanes, strict=True):
-            lines = [_draw_trend(axes, points, step) for points in series.values()]
+            lines = [_draw_trend(axes, centred(points, step, facts), step) for points in series.values()]
             axes.legend(lines, shortened([subject_of(name) for name in series]), **BESIDE)
             axes.set_ylabel(title, fontsize=8)
             if title.lower().endswith("distance"):
                 axes.axhline(1, color="grey", linestyle="--", linewidth=0.8)
         _time_axis(axes, facts)
+        figure.align_ylabels()
 
     caption = "The mean and the range. A distance is from what a method learned, and its dashed limit is 1."
-    return _plot(caption, draw, inches)
+    return _plot(caption, draw, inches, facts)
 
 
 def against_load(facts: Facts) -> Picture | None:
@@ -98,18 +104,19 @@ def against_load(facts: Facts) -> Picture | None:
         for column, (title, series) in zip(grid.T, panels.items(), strict=True):
             for name in (name for name in series if subject_of(name) in sensors):
                 times, loads, values = paired(facts.samples[load], series[name])
+                area = 6 if len(times) > 30 else 24
                 column[sensors.index(subject_of(name))].scatter(
-                    loads, values, 6, times, cmap="viridis", vmin=facts.start, vmax=facts.end, lw=0, rasterized=True
+                    loads, values, area, times, cmap="viridis", vmin=facts.start, vmax=facts.end, lw=0, rasterized=True
                 )
             column[0].set_title(title, fontsize=8)
             column[-1].set_xlabel(f"Load ({subject_of(load)})")
         for axes, sensor in zip(grid[:, 0], sensors, strict=True):
             axes.set_ylabel(f"{shortened([sensor])[0]} ({facts.units.get(sensor) or 'RMS'})")
 
-    return _plot("Against the load, from violet at the span's start to yellow at its end.", draw, inches)
+    return _plot("Against the load, from violet at the span's start to yellow at its end.", draw, inches, facts)
 
 
-def spectra(found: Spectra, units: dict[str, str]) -> Picture:
+def spectra(found: Spectra, facts: Facts) -> Picture:
     sensors = list(found.lines)[:MOST_SENSORS]
     inches = 0.7 + 1.05 * len(sensors)
 
@@ -120,13 +127,13 @@ def spectra(found: Spectra, units: dict[str, str]) -> Picture:
             axes.plot(hertz, reference, "_", color=COLOURS[3], ms=11, mew=2, label=found.reference)
             top = 2 * max(np.nanmax(found.lines[sensor][1:]), 1e-9)
             axes.set(yscale="log", ylim=(top / 3e3, top))
-            axes.set_ylabel(f"{shortened([sensor])[0]} ({units.get(sensor) or 'RMS'})")
+            axes.set_ylabel(f"{shortened([sensor])[0]} ({facts.units.get(sensor) or 'RMS'})")
             axes.yaxis.set_major_formatter("{x:g}")
             axes.minorticks_off()
             axes.legend(**BESIDE)
         axes.set_xlabel("Hz")
 
-    return _plot(found.caption, draw, inches)
+    return _plot(found.caption, draw, inches, facts)
 
 
 def state_words(state: State) -> str:
@@ -158,6 +165,12 @@ def _width(facts: Facts) -> float:
     return max(facts.step, longest, (facts.end - facts.start) / 300)
 
 
+def centred(points: Any, step: float, facts: Facts) -> Any:
+    """A point sums up the step that follows its time, so it is drawn in the middle of that, within the span."""
+    first, last = (np.clip(points[:, 0] + shift, facts.start, facts.end) for shift in (0, step))
+    return np.column_stack([(first + last) / 2, points[:, 1:]])
+
+
 def _draw_trend(axes: Axes, points: Any, step: float) -> Any:
     """No line crosses a time that was not measured, and a point that stands alone gets a dot."""
     intervals = np.diff(points[:, 0])
@@ -173,4 +186,5 @@ def _time_axis(axes: Axes, facts: Facts) -> None:
     margin = max((facts.end - facts.start) / 100, 3)
     axes.set_xlim((facts.start - margin) / DAY, (facts.end + margin) / DAY)
     axes.xaxis.set_major_locator(locator := AutoDateLocator(UTC))
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, UTC))
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, UTC, TICK_FORMATS, OFFSET_FORMATS))
+    axes.xaxis.get_offset_text().set_fontsize(7.5)

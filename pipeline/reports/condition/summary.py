@@ -63,7 +63,12 @@ def actions(facts: Facts, now: float) -> list[str]:
 def changes_of(facts: Facts) -> list[tuple[float, str]]:
     """The transformer's alarms, active ones first and then the latest, and what has crept."""
     announced = [event for event in (*facts.active, *reversed(facts.events)) if event.kind in ANNOUNCEMENTS]
-    alarms = [(event.began, event.message) for event in announced if concerns_transformer(event.alarm or "")]
+    # An escalation shares its onset with the first alarm, when things were not yet as it describes them.
+    alarms = [
+        (event.time if event.kind == EventKind.ESCALATED else event.began, event.message)
+        for event in announced
+        if concerns_transformer(event.alarm or "")
+    ]
     return list(dict.fromkeys(alarms))[:MOST_CHANGES] + [(its.time, its.sentence) for its in facts.drifts[:MOST_DRIFTS]]
 
 

@@ -139,7 +139,7 @@ def _events(history: History, zone: str) -> Grid:
     rows = [
         (
             time_of_day(event.time),
-            f"{event.alarm or ''} {event.kind}".strip(),
+            f"{event.alarm or ''} {event.kind.replace('_', ' ')}".strip(),
             event.message + (f" ({event.sender})" if event.sender else ""),
         )
         for event in events[:MOST_EVENTS]

@@ -48,7 +48,7 @@ def timeline(incident: Incident, history: History, unit: str) -> Picture:
                 axes.axvline(trigger.time - first.time, color=COLOURS[3], linestyle="--", linewidth=1)
 
     caption = "The dotted line is the onset, and each dashed line an alarm."
-    return Picture(caption, draw, (9, 0.45 * sum(heights) + 0.25))
+    return Picture(caption, draw, (9, 0.45 * sum(heights) + 0.4), simulated=incident.simulated)
 
 
 def signals(before: Axis | None, after: Axis, alarm_hz: float | None) -> Picture:
@@ -71,9 +71,10 @@ def signals(before: Axis | None, after: Axis, alarm_hz: float | None) -> Picture
         top = spectra.get_ylim()[1]
         spectra.set(xlabel="Hz", ylabel=f"{channel.unit} RMS", xlim=(0, stream.rate_hz / 2), ylim=(top / 3e4, top))
         spectra.yaxis.set_major_formatter(lambda value, place: number_text(value))
-        spectra.legend(loc="upper right", ncols=3)
+        spectra.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0, ncols=3)
 
-    return Picture(f"Waveform and spectrum of axis {channel.name}, each from one window.", draw, (9, 2.3))
+    caption = f"Waveform and spectrum of axis {channel.name}, each from one window."
+    return Picture(caption, draw, (9, 2.6), simulated=stream.simulated)
 
 
 def _broken(times: Floats, values: Floats) -> tuple[Floats, Floats]:

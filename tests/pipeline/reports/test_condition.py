@@ -17,7 +17,7 @@ from humwatch.pipeline.monitor.history.inserting import insert
 from humwatch.pipeline.monitor.history.store import History
 from humwatch.pipeline.monitor.records import JudgedWindow, Record, Setup
 from humwatch.pipeline.reports import pdf
-from humwatch.pipeline.reports.condition import summary
+from humwatch.pipeline.reports.condition import plots, summary
 from humwatch.pipeline.reports.condition.document import write_report
 from humwatch.pipeline.reports.condition.drift import drifts_in
 from humwatch.pipeline.reports.condition.facts import facts_of
@@ -67,12 +67,26 @@ def test_the_answers_are_those_at_the_end_of_the_span(tmp_path):
     assert facts_of(folder, START, START + 4).watched == 0.25
 
 
+def test_an_escalation_is_dated_by_itself_and_not_by_the_alarms_onset(tmp_path):
+    raised = ALARM.but(since=ALARM.time - 60)
+    worse = raised.but(time=ALARM.time + DAY, kind=EventKind.ESCALATED, message="It moved more.")
+    facts = facts_of(visited(tmp_path, events=[raised, worse]), START + 55 * DAY, START + 65 * DAY)
+    assert sorted(summary.changes_of(facts)) == [(raised.since, "It moved."), (worse.time, "It moved more.")]
+
+
+def test_a_minutes_mean_is_drawn_in_the_middle_of_its_part_of_the_span(tmp_path):
+    facts = facts_of(visited(tmp_path, days=[0]), START + 50, START + 130)
+    minutes = np.array([[START + seconds, 1, 2, 3] for seconds in (0, 60, 120)], float)
+    assert (plots.centred(minutes, 60, facts)[:, 0] - START).tolist() == [55, 90, 125]
+
+
 def test_a_version_1_folder_gives_a_pdf_with_its_baseline_and_is_left_as_it_was(tmp_path):
     folder = DataFolder(shutil.copytree(Path(__file__).parents[2] / "released" / "v1" / "site", tmp_path / "site"))
     stored, facts = folder.history.read_bytes(), facts_of(folder, 1.79e9, 1.8e9)
     hertz, expected, measured = facts.spectra.lines["x"]
     assert (facts.state, facts.simulated, facts.spectra.reference) == ("fault", True, "baseline")
     assert (measured / expected)[hertz == 120] == pytest.approx(10 ** (7.5 / 20), rel=0.05)
+    assert plots.trends(facts).simulated
     write_report(folder, path := tmp_path / "site.PDF")
     assert path.read_bytes().startswith(b"%PDF") and folder.history.read_bytes() == stored
     check_replaceable(path)
