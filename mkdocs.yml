@@ -36,6 +36,7 @@ nav:
       - commissioning.md
   - Reference:
       - glossary.md
+      - commands.md
       - settings.md
       - hardware.md
       - tags.md

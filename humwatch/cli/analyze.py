@@ -14,13 +14,13 @@ commands = typer.Typer()
 @commands.command()
 @reads_files
 def analyze(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings or any readable files.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="The signal files to judge.")],
     model: Models = None,
     reference: Annotated[
         Path | None,
-        typer.Option("--reference", metavar="FILE", help="A healthy recording of this mounting, for relative models."),
+        typer.Option("--reference", metavar="FILE", help="For a --relative model: a healthy recording, mounted alike."),
     ] = None,
-    summary: Annotated[bool, typer.Option("--summary", help="Print each file's summary alone.")] = False,
+    summary: Annotated[bool, typer.Option("--summary", help="Print only a summary of each file.")] = False,
     engine: Annotated[
         str | None, typer.Option("--engine", metavar="NAME", help="fast or reference. Default: each model's own.")
     ] = None,
@@ -29,9 +29,10 @@ def analyze(
     *,
     options: ReadOptions,
 ) -> None:
-    """Judge files as fast as the cores allow, with the same results as live.
+    """Judge signal files, with the same results as live.
 
-    If it is interrupted, the same command goes on where it stopped.
+    With no model, it checks only whether the signal is usable. If it is interrupted, the same command goes on where it
+    stopped.
     """
     import sys
     from contextlib import nullcontext

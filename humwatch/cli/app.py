@@ -10,25 +10,25 @@ from humwatch.logs import log_to_stderr
 # Each module has a `commands = typer.Typer()`. This is the order of `--help`.
 COMMAND_MODULES: tuple[str, ...] = (
     "monitor",
-    "analyze",
-    "control",
-    "incident",
-    "report",
-    "processes",
-    "keys",
-    "notify",
     "info",
-    "export",
-    "visits",
-    "simulate",
+    "analyze",
     "train",
     "evaluate",
     "study",
-    "baseline",
-    "bench",
-    "doctor",
+    "simulate",
+    "export",
+    "visits",
     "init",
+    "doctor",
+    "baseline",
+    "control",
+    "incident",
+    "report",
+    "notify",
     "service",
+    "bench",
+    "processes",
+    "keys",
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -50,5 +50,9 @@ def _start(
         bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
     ] = False,
 ) -> None:
-    """Tells from a transformer's vibration whether it is healthy."""
+    """Tells from a transformer's vibration whether it is healthy.
+
+    To see it work with no hardware, run `humwatch demo`. For the options of a command, run `humwatch COMMAND
+    --help`.
+    """
     log_to_stderr()

@@ -16,13 +16,19 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 actions = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-commands.add_typer(actions, name="baseline", help="Review, approve, extend or restart a monitor's baseline.")
+commands.add_typer(actions, name="baseline", help="Review and approve the normal vibration that was learned.")
 
 Folder = Annotated[Path, typer.Option("--data", metavar="DIR", help="The monitor's data folder.")]
-Note = Annotated[str, typer.Option("--note", metavar="TEXT", help="Kept with the version.")]
+Note = Annotated[
+    str, typer.Option("--note", metavar="TEXT", help="A remark to keep with this version of the baseline.")
+]
 Periods = Annotated[
     list[str] | None,
-    typer.Option("--exclude", metavar="START/END", help="A bad period, in ISO times; UTC if no zone. Repeatable."),
+    typer.Option(
+        "--exclude",
+        metavar="START/END",
+        help="Leave out a period, such as 2027-03-01T08:00/2027-03-01T14:30 (UTC if no zone). Repeat for more.",
+    ),
 ]
 
 
@@ -41,9 +47,14 @@ def approve(
     data: Folder,
     exclude: Periods = None,
     note: Note = "",
-    force: Annotated[bool, typer.Option("--force", help="Approve in spite of a short span or thin coverage.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Approve even if it has seen too little time or load.")
+    ] = False,
 ) -> None:
-    """Take what has been learned as the baseline. It means "as found", not "proven healthy"."""
+    """Start judging against what has been learned.
+
+    A baseline means "as found", not "proven healthy".
+    """
     from humwatch.pipeline.diagnosis.learning.baseline_review import approval_text
 
     with _baseline_in(data) as baseline:
@@ -57,9 +68,12 @@ def extend(
     data: Folder,
     exclude: Periods = None,
     note: Note = "",
-    force: Annotated[bool, typer.Option("--force", help="Learn the windows that read changed, too.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Also learn the signal that was judged as changed.")] = False,
 ) -> None:
-    """Add what was collected while judging, such as a new season. Judging goes on throughout."""
+    """Add a new season or new loads to the baseline.
+
+    It adds the signal that was collected since the approval. Judging goes on throughout.
+    """
     with _baseline_in(data) as baseline:
         baseline.extend([_period(text) for text in exclude or []], note, force=force)
         _audit(data, baseline.last_revision())
@@ -68,16 +82,21 @@ def extend(
 
 @actions.command()
 def rereference(
-    sensors: Annotated[list[str], typer.Argument(metavar="SENSOR...")],
+    sensors: Annotated[list[str], typer.Argument(metavar="SENSOR...", help="The channels that were remounted.")],
     data: Folder,
     since: Annotated[
         str | None,
         typer.Option("--since", metavar="TIME", help="When they were remounted. Default: when they changed."),
     ] = None,
     note: Note = "",
-    force: Annotated[bool, typer.Option("--force", help="In spite of a short span, or of changes on others.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Even if little time has passed, or other sensors changed too.")
+    ] = False,
 ) -> None:
-    """Take a new reference for sensors that were remounted, and keep all that was learned."""
+    """Adjust the baseline to sensors that were remounted.
+
+    All that was learned is kept.
+    """
     start = None if since is None else seconds_of(since, f"--since is {since!r}. Write it like 2027-03-01T08:00.")
     with _baseline_in(data) as baseline:
         baseline.rereference(sensors, start, note, force=force)
@@ -87,7 +106,10 @@ def rereference(
 
 @actions.command()
 def relearn(data: Folder) -> None:
-    """Start learning afresh, as after a remounting or a repair. Approved versions are kept."""
+    """Start learning afresh, as after a repair.
+
+    Approved versions are kept.
+    """
     from humwatch.pipeline.diagnosis.learning.baseline_review import RELEARNING_TEXT
 
     with _baseline_in(data) as baseline:
@@ -97,8 +119,10 @@ def relearn(data: Folder) -> None:
 
 
 @actions.command()
-def use(version: Annotated[int, typer.Argument(metavar="VERSION")], data: Folder) -> None:
-    """Put an approved version to use."""
+def use(
+    version: Annotated[int, typer.Argument(metavar="VERSION", help="Its number in `baseline status`.")], data: Folder
+) -> None:
+    """Go back to a version that was approved earlier."""
     from humwatch.pipeline.diagnosis.learning.baseline_review import use_text
 
     with _baseline_in(data) as baseline:

@@ -10,36 +10,39 @@ from humwatch.cli.report_files import Figures, check_report_files, save_report_f
 
 commands = typer.Typer()
 campaign = typer.Typer(no_args_is_help=True)
-commands.add_typer(
-    campaign, name="campaign", help="List, relabel, exclude or redo the runs of a bench campaign, or report on it."
-)
+commands.add_typer(campaign, name="campaign", help="List, correct or report on what `bench` has recorded.")
 
 Folder = Annotated[Path, typer.Option("--data", metavar="DIR", help="The campaign's folder.")]
 Run = Annotated[int, typer.Argument(metavar="RUN", help="Its number in `humwatch campaign list`.")]
-Note = Annotated[str, typer.Option("--note", metavar="TEXT", help="Why. It goes into the history.")]
+Label = Annotated[str, typer.Argument(metavar="LABEL", help="The right label.")]
+Note = Annotated[str, typer.Option("--note", metavar="TEXT", help="The reason, for the campaign's history.")]
 
 
 @commands.command()
 def bench(
     settings: SettingsName,
     simulate: Annotated[
-        bool, typer.Option("--simulate", help="Rehearse on the simulator and a stand-in board. No port is opened.")
+        bool, typer.Option("--simulate", help="Rehearse on the simulator. No real relay is switched.")
     ] = False,
     board: Annotated[
-        str | None, typer.Option(metavar="lcus|numato|modbus|hand", help="With --simulate: which stand-in.")
+        str | None, typer.Option(metavar="lcus|numato|modbus|hand", help="With --simulate: the relay board to imitate.")
     ] = None,
     ask: Annotated[
         bool, typer.Option("--ask", help="With --simulate and no console: answer the prompts yourself.")
     ] = False,
     data: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Gets the runs and manifest.csv. A campaign there is resumed.")
+        Path | None, typer.Option(metavar="DIR", help="The campaign's folder. One that was begun there goes on.")
     ] = None,
     speed: Speed = "1",
     headless: Annotated[bool, typer.Option("--headless", help="Use the terminal in place of the console.")] = False,
     as_json: Json = False,
     screenshot: Screenshot = None,
 ) -> None:
-    """Record a labelled campaign on the rig, then train, validate and test a model blind."""
+    """Record faults on a test transformer, and train a model.
+
+    It sets each fault by relay or asks you to, records it, trains and scores a model, and then tests that model on
+    faults in a secret order. The software is no safety interlock.
+    """
     from humwatch.bench.launch import launch_bench
     from humwatch.bench.plan import BenchPlan
 
@@ -49,7 +52,7 @@ def bench(
 
 @campaign.command("list")
 def list_runs(data: Folder, as_json: Json = False) -> None:
-    """Show every run, with its label, its state and its windows."""
+    """Show every run, with its label and state."""
     import json
 
     from humwatch.logs import printable
@@ -88,7 +91,7 @@ def history(data: Folder, as_json: Json = False) -> None:
 @campaign.command()
 def report(
     data: Folder,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Ends in .html or .pdf.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The report to write: .html or .pdf.")],
     figures: Figures = None,
 ) -> None:
     """Write the latest model's report, with its blind tests."""
@@ -101,14 +104,14 @@ def report(
 
 
 @campaign.command()
-def relabel(run: Run, label: str, data: Folder, note: Note = "") -> None:
+def relabel(run: Run, label: Label, data: Folder, note: Note = "") -> None:
     """Give a run another of the campaign's labels."""
     _correct(data, "relabel", run, note, label)
 
 
 @campaign.command()
 def exclude(run: Run, data: Folder, note: Note = "") -> None:
-    """Take a run out of the manifest. Its file stays."""
+    """Leave a run out of training. Its file stays."""
     _correct(data, "exclude", run, note)
 
 
@@ -120,7 +123,10 @@ def include(run: Run, data: Folder, note: Note = "") -> None:
 
 @campaign.command()
 def redo(run: Run, data: Folder, note: Note = "") -> None:
-    """Take a run out, and record it again when the rig is next enabled."""
+    """Leave a run out, and record it again.
+
+    It is recorded when the rig is next enabled.
+    """
     _correct(data, "redo", run, note)
 
 

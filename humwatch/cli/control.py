@@ -9,14 +9,14 @@ from humwatch.cli.options import AssetName, Connect, Data, Json, KeyFolder
 
 commands = typer.Typer()
 alarm = typer.Typer(no_args_is_help=True)
-commands.add_typer(alarm, name="alarm", help="Acknowledge, shelve or annotate a running monitor's alarms.")
+commands.add_typer(alarm, name="alarm", help="Acknowledge or silence alarms, add notes, and read the log.")
 
-Key = Annotated[str, typer.Argument(metavar="ALARM", help="As `humwatch status` names it.")]
+Key = Annotated[str, typer.Argument(metavar="ALARM", help="The alarm's name, as `humwatch status` shows it.")]
 
 
 @commands.command()
 def status(data: Data = None, connect: Connect = None, keys: KeyFolder = None, as_json: Json = False) -> None:
-    """Show a running monitor's condition, instrument status and alarms."""
+    """Show a running monitor's verdicts and alarms."""
     from humwatch.monitor.remote import Remote
 
     with Remote(data, connect, keys).reached() as client:
@@ -32,7 +32,9 @@ def status(data: Data = None, connect: Connect = None, keys: KeyFolder = None, a
 
 @alarm.command()
 def acknowledge(
-    key: Annotated[str | None, typer.Argument(metavar="[ALARM]", help="Default: all of the asset's.")] = None,
+    key: Annotated[
+        str | None, typer.Argument(metavar="[ALARM]", help="The alarm's name. Default: every alarm.")
+    ] = None,
     data: Data = None,
     connect: Connect = None,
     keys: KeyFolder = None,
@@ -43,75 +45,87 @@ def acknowledge(
     from humwatch.pipeline.monitor.commands import Acknowledge
 
     Remote(data, connect, keys, asset).operate(Acknowledge.given(alarm=key))
+    print("Acknowledged.")
 
 
 @alarm.command()
 def shelve(
     key: Key,
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. It goes into the audit trail.")],
-    hours: Annotated[float, typer.Option(metavar="N", help="For how long.")] = 1.0,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="The reason, for the alarm log.")],
+    hours: Annotated[float, typer.Option(metavar="N", help="How many hours to silence it for.")] = 1.0,
     data: Data = None,
     connect: Connect = None,
     keys: KeyFolder = None,
     asset: AssetName = None,
 ) -> None:
-    """Silence an alarm for a while, also in advance."""
+    """Silence an alarm for a while.
+
+    You can do so before it is raised. It comes back early if things get worse.
+    """
     from humwatch.monitor.remote import Remote
     from humwatch.pipeline.monitor.commands import Shelve
 
     Remote(data, connect, keys, asset).operate(Shelve.given(alarm=key, hours=hours, reason=reason))
+    print(f"Shelved for {hours:g} h.")
 
 
 @alarm.command()
 def unshelve(
     key: Key, data: Data = None, connect: Connect = None, keys: KeyFolder = None, asset: AssetName = None
 ) -> None:
-    """End a shelving early."""
+    """Stop silencing an alarm."""
     from humwatch.monitor.remote import Remote
     from humwatch.pipeline.monitor.commands import Unshelve
 
     Remote(data, connect, keys, asset).operate(Unshelve.given(alarm=key))
+    print("No longer shelved.")
 
 
 @alarm.command()
 def out_of_service(
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="The planned work. It goes into the audit trail.")],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="The planned work, for the alarm log.")],
     hours: Annotated[float, typer.Option(metavar="N", help="After this long the alarms come back by themselves.")],
     data: Data = None,
     connect: Connect = None,
     keys: KeyFolder = None,
     asset: AssetName = None,
 ) -> None:
-    """Take the transformer out of service for planned work. Only the gross level and storage still alarm."""
+    """Hold back alarms during planned work.
+
+    Only the alarms gross_level, recording and unwatched are still raised.
+    """
     from humwatch.monitor.remote import Remote
     from humwatch.pipeline.monitor.commands import OutOfService
 
     Remote(data, connect, keys, asset).operate(OutOfService.given(hours=hours, reason=reason))
+    print(f"Out of service for {hours:g} h.")
 
 
 @alarm.command()
 def in_service(data: Data = None, connect: Connect = None, keys: KeyFolder = None, asset: AssetName = None) -> None:
-    """Put the transformer back in service early."""
+    """End the planned work early, and bring the alarms back."""
     from humwatch.monitor.remote import Remote
     from humwatch.pipeline.monitor.commands import InService
 
     Remote(data, connect, keys, asset).operate(InService())
+    print("Back in service.")
 
 
 @alarm.command()
 def note(
-    text: str,
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="What you saw or did.")],
     key: Annotated[str | None, typer.Option("--alarm", metavar="ALARM", help="The alarm that it is about.")] = None,
     data: Data = None,
     connect: Connect = None,
     keys: KeyFolder = None,
     asset: AssetName = None,
 ) -> None:
-    """Add a note to the audit trail."""
+    """Add a note to the alarm log."""
     from humwatch.monitor.remote import Remote
     from humwatch.pipeline.monitor.commands import Note
 
     Remote(data, connect, keys, asset).operate(Note.given(alarm=key, text=text))
+    print("Noted.")
 
 
 @alarm.command()
@@ -119,7 +133,7 @@ def log(
     data: Annotated[str, typer.Option(metavar="DIR", help="A data folder or an incident. No monitor need run.")],
     as_json: Json = False,
 ) -> None:
-    """Print the audit trail."""
+    """Print every alarm, and what people did about it."""
     from pathlib import Path
 
     from humwatch.daq.folder import DataFolder
@@ -133,12 +147,15 @@ def log(
 
 @commands.command()
 def playback(
-    action: Annotated[str, typer.Argument(metavar="pause|play|step|seek|speed")],
+    action: Annotated[str, typer.Argument(metavar="pause|play|step|seek|speed", help="What the replay should do.")],
     value: Annotated[str | None, typer.Argument(help="For seek, seconds from the start. For speed, X or max.")] = None,
     data: Data = None,
     connect: Connect = None,
 ) -> None:
-    """Steer a replay that was started with --control DIR."""
+    """Pause, step or seek in a running replay.
+
+    Start the replay with --control DIR, and give that folder here as --data.
+    """
     from humwatch.daq.acquisition.messages import Pause, Play, Seek, SetSpeed, Step
     from humwatch.daq.errors import InputError
     from humwatch.daq.net.messages import Command, Done
@@ -166,7 +183,10 @@ def inject(
     keys: KeyFolder = None,
     asset: AssetName = None,
 ) -> None:
-    """Change a running simulator: a fault, the operating point, or a sensor failure."""
+    """Give a running simulator a fault or another load.
+
+    It can also break a sensor, as with sensor_y=dead. The simulator's scenario stops where it is.
+    """
     from humwatch.daq.acquisition.messages import Inject
     from humwatch.monitor.remote import Remote
 

@@ -20,7 +20,9 @@ def doctor(
     data: Data = None,
     seconds: Annotated[
         float | None,
-        typer.Option(min=0.1, max=120, metavar="N", help="How long to listen. Default: 3, or 10 (serial)."),
+        typer.Option(
+            min=0.1, max=120, metavar="N", help="Seconds to listen for. Default: 3, or 10 for a serial sensor."
+        ),
     ] = None,
     as_json: Json = False,
 ) -> None:

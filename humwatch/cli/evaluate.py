@@ -20,12 +20,13 @@ def evaluate(
     method: Method = "auto",
     healthy: Healthy = None,
     model: Annotated[
-        Path | None, typer.Option("--model", metavar="FILE", help="Score this model, and train nothing.")
+        Path | None, typer.Option("--model", metavar="FILE", help="Score this trained model in place of a method.")
     ] = None,
     report: ReportFile = None,
     figures: Figures = None,
     predictions: Annotated[
-        Path | None, typer.Option("--predictions", metavar="FILE.csv", help="Write every window's result.")
+        Path | None,
+        typer.Option("--predictions", metavar="FILE.csv", help="Write the verdict on every window to this file."),
     ] = None,
     relative: Relative = False,
     engine: Engine = "fast",
@@ -35,7 +36,11 @@ def evaluate(
     *,
     options: ReadOptions,
 ) -> None:
-    """Score a method on labelled recordings with whole runs held out, or a trained model as it is."""
+    """Score a method or a model on labelled recordings.
+
+    A method is trained on some runs and tested on the others, in turn. A run is one sitting, or one mounting of the
+    sensor. No model is saved.
+    """
     from humwatch.api import training
     from humwatch.api.frames import check_csv_replaceable
     from humwatch.api.recordings import Recordings

@@ -20,16 +20,25 @@ commands = typer.Typer()
 @reads_files
 def export(
     path: Annotated[Path, typer.Argument(metavar="PATH", help="A signal file, a recording, or a data folder.")],
-    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="A new .csv, .wav, .mat or .npz.")],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FILE", help="A new file: .csv, .wav, .mat or .npz.")
+    ],
     start: Annotated[
-        str | None, typer.Option("--from", metavar="TIME", help="Seconds from the start, or an ISO time (UTC).")
+        str | None,
+        typer.Option(
+            "--from", metavar="TIME", help="Where to begin: seconds from the start, or 2027-03-01T08:00 (UTC)."
+        ),
     ] = None,
-    end: Annotated[str | None, typer.Option("--to", metavar="TIME", help="Likewise; itself left out.")] = None,
-    results: Annotated[bool, typer.Option("--results", help="Write a data folder's results as CSV.")] = False,
+    end: Annotated[
+        str | None, typer.Option("--to", metavar="TIME", help="Stop just before this time, written as for --from.")
+    ] = None,
+    results: Annotated[
+        bool, typer.Option("--results", help="Write a data folder's verdicts as CSV, not its signal.")
+    ] = False,
     *,
     options: ReadOptions,
 ) -> None:
-    """Write a span of signal, or the monitor's results, for other programs."""
+    """Write signal or verdicts to a file for other programs."""
     if results:
         _export_results(path, output, start, end)
         return

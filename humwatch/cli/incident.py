@@ -13,14 +13,17 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 incident = typer.Typer(no_args_is_help=True)
-commands.add_typer(incident, name="incident", help="List the incidents that alarms have left, or release them.")
+commands.add_typer(incident, name="incident", help="Manage the signal and reports that alarms have saved.")
 
 Folder = Annotated[Path, typer.Option("--data", metavar="DIR", help="The monitor's data folder.")]
 
 
 @incident.command("list")
 def list_incidents(data: Folder, as_json: Json = False) -> None:
-    """Show each incident, where it is, and whether its signal is still pinned."""
+    """Show each incident and its folder.
+
+    "Pinned" means that its signal is also held in the routine recording, until you release it.
+    """
     from humwatch.daq.folder import DataFolder
     from humwatch.logs import printable
     from humwatch.pipeline.monitor.incidents.release import kept_in
@@ -35,10 +38,15 @@ def list_incidents(data: Folder, as_json: Json = False) -> None:
 @incident.command()
 def release(
     data: Folder,
-    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME...]", help="As `list` names them.")] = None,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME...]", help="The incidents, as `list` names them.")
+    ] = None,
     everything: Annotated[bool, typer.Option("--all", help="Every incident that is not being collected.")] = False,
 ) -> None:
-    """Unpin incidents, so that the recording budget frees. Their bundles stay."""
+    """Free the disk space that incidents hold in the recording.
+
+    Each incident's own folder stays, with its copy of the signal.
+    """
     from humwatch.daq.errors import InputError
     from humwatch.daq.folder import DataFolder
     from humwatch.logs import printable

@@ -7,7 +7,7 @@ import typer
 
 commands = typer.Typer()
 keys = typer.Typer(no_args_is_help=True)
-commands.add_typer(keys, name="keys", help="Make the keys that any address beyond loopback needs.")
+commands.add_typer(keys, name="keys", help="Make the keys that let two computers talk to each other.")
 
 Folder = Annotated[Path, typer.Argument(help="This machine's key folder.")]
 
@@ -27,9 +27,12 @@ def new(folder: Folder) -> None:
 def allow(
     folder: Folder,
     name: Annotated[str, typer.Argument(help="What to call the other machine.")],
-    public_key: Annotated[Path, typer.Argument(help="A copy of its own.key.")],
+    public_key: Annotated[Path, typer.Argument(help="A copy of the other machine's file own.key.")],
 ) -> None:
-    """Allow another machine. To withdraw that, delete its file from FOLDER/allowed and restart."""
+    """Allow another machine to connect.
+
+    To withdraw that, delete its file from FOLDER/allowed and restart.
+    """
     from humwatch.daq.net.keys import Keys
 
     Keys(folder).allow(name, public_key)

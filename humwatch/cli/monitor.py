@@ -21,14 +21,19 @@ from humwatch.daq.files.options import ReadOptions
 
 commands = typer.Typer()
 
-Headless = Annotated[bool, typer.Option("--headless", help="Show the terminal view in place of the console.")]
+Headless = Annotated[bool, typer.Option("--headless", help="Use the terminal in place of the console's window.")]
 
 
 @commands.command()
 def demo(
-    profile: Annotated[str, typer.Argument(metavar="[PROFILE]", help="bench, power, or a settings file.")] = "bench",
+    profile: Annotated[
+        str,
+        typer.Argument(
+            metavar="[PROFILE]", help="bench (a small test transformer), power (20 MVA), or a settings file."
+        ),
+    ] = "bench",
     via_nidaqmx: Annotated[
-        bool, typer.Option("--via-nidaqmx", help="Read a stand-in NI device through the real nidaqmx client.")
+        bool, typer.Option("--via-nidaqmx", help="Read the simulator through NI's nidaqmx library, as a device.")
     ] = False,
     data: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the recording and history here.")] = None,
     speed: Speed = "1",
@@ -37,7 +42,7 @@ def demo(
     as_json: Json = False,
     screenshot: Screenshot = None,
 ) -> None:
-    """Run the whole system on the simulator, through a fault scenario."""
+    """Watch a simulated transformer develop a fault."""
     from tempfile import TemporaryDirectory
 
     from humwatch.daq.errors import InputError
@@ -78,19 +83,20 @@ def run(
 @commands.command()
 @reads_files
 def replay(
-    path: Annotated[Path, typer.Argument(help="A data folder, an incident, a recording, or any readable file.")],
+    path: Annotated[Path, typer.Argument(help="A data folder, an incident's folder, or a signal file.")],
     model: Models = None,
     reanalyse: Annotated[
         bool, typer.Option("--reanalyse", help="Judge every window afresh, rather than as recorded.")
     ] = False,
     settings: Annotated[
-        str | None, typer.Option(metavar="PROFILE_OR_TOML", help="Re-analyse with these alarm settings.")
+        str | None, typer.Option(metavar="PROFILE_OR_TOML", help="Judge afresh, with the alarm settings of this file.")
     ] = None,
     start: Annotated[
-        str | None, typer.Option("--from", metavar="WHEN", help="Seconds from the start, or an ISO date and time.")
+        str | None,
+        typer.Option("--from", metavar="WHEN", help="Where to begin: seconds from the start, or 2027-03-01T08:00."),
     ] = None,
     control: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Be found here by `humwatch playback` and `humwatch gui`.")
+        Path | None, typer.Option(metavar="DIR", help="A folder through which `playback` and `gui` can reach it.")
     ] = None,
     speed: Speed = "1",
     seconds: Seconds = None,
@@ -100,7 +106,7 @@ def replay(
     *,
     options: ReadOptions,
 ) -> None:
-    """Play a recording or any readable file through the live processes."""
+    """Play a recording back, as if it were live."""
     from tempfile import TemporaryDirectory
 
     from humwatch.daq.folder import DataFolder

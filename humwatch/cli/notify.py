@@ -18,7 +18,10 @@ def send_test(
     settings: Annotated[str, typer.Argument(metavar="TOML", help="A settings or fleet file with [outputs.notify].")],
     as_json: Annotated[bool, typer.Option("--json", help="Print the outcome as JSON.")] = False,
 ) -> None:
-    """Send a test message to every URL, and say which took it. No monitor needs to be running."""
+    """Send a test message to every destination.
+
+    It says which ones took it. No monitor needs to be running.
+    """
     from humwatch.pipeline.monitor.outputs.notify.destinations import read_destinations
     from humwatch.pipeline.monitor.outputs.notify.notice import Urgency, monitor_name, notice
     from humwatch.settings import load_outputs

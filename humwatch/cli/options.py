@@ -10,35 +10,55 @@ import typer
 
 from humwatch.daq.files.options import ReadOptions
 
-Json = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
-SettingsName = Annotated[str, typer.Argument(metavar="PROFILE_OR_TOML", help="bench, power, or a settings file.")]
-Models = Annotated[list[Path] | None, typer.Option("--model", metavar="FILE", help="A model. Repeat for more.")]
-Learn = Annotated[bool, typer.Option("--learn", help="Learn a baseline from the live signal.")]
-SourceName = Annotated[
-    str | None, typer.Option("--source", metavar="ni|serial|audio|sim", help="Overrides the settings.")
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on standard output.")]
+SettingsName = Annotated[
+    str, typer.Argument(metavar="PROFILE_OR_TOML", help="A settings file, or a built-in profile: bench or power.")
 ]
-Data = Annotated[Path | None, typer.Option("--data", metavar="DIR", help="The monitor's data folder.")]
-Connect = Annotated[str | None, typer.Option("--connect", metavar="ADDRESS", help="The monitor's tcp://HOST:PORT.")]
-KeyFolder = Annotated[Path | None, typer.Option("--keys", metavar="DIR", help="Keys, needed beyond loopback.")]
-AssetName = Annotated[str | None, typer.Option("--asset", metavar="NAME", help="Which asset of a fleet.")]
-Speed = Annotated[str, typer.Option("--speed", metavar="X|max", help="Times real time, for a file or the simulator.")]
-Seconds = Annotated[float | None, typer.Option("--seconds", metavar="N", help="Stop after this much signal.")]
+Models = Annotated[
+    list[Path] | None, typer.Option("--model", metavar="FILE", help="A model file to judge with. Repeat for more.")
+]
+Learn = Annotated[bool, typer.Option("--learn", help="Learn the transformer's normal vibration, as its baseline.")]
+SourceName = Annotated[
+    str | None,
+    typer.Option(
+        "--source", metavar="ni|serial|audio|sim", help="Where the signal comes from. Default: as in the settings."
+    ),
+]
+Data = Annotated[
+    Path | None, typer.Option("--data", metavar="DIR", help="The folder for the monitor's recordings and history.")
+]
+Connect = Annotated[
+    str | None, typer.Option("--connect", metavar="ADDRESS", help="Reach it at tcp://HOST:PORT, in place of --data.")
+]
+KeyFolder = Annotated[
+    Path | None, typer.Option("--keys", metavar="DIR", help="This computer's key folder, to talk to another computer.")
+]
+AssetName = Annotated[
+    str | None, typer.Option("--asset", metavar="NAME", help="Which transformer, if there are several.")
+]
+Speed = Annotated[
+    str, typer.Option("--speed", metavar="X|max", help="Play a file or the simulator X times as fast as real time.")
+]
+Seconds = Annotated[
+    float | None, typer.Option("--seconds", metavar="N", help="Stop after this many seconds of signal.")
+]
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Work on a Dask cluster, such as tcp://HOST:8786.")
 ]
 Screenshot = Annotated[
-    Path | None, typer.Option("--screenshot", metavar="FILE.png", help="Save the console just before exit.")
+    Path | None,
+    typer.Option("--screenshot", metavar="FILE.png", help="Save a picture of the console just before exit."),
 ]
 
 # The keywords of `ReadOptions.given`, each with its type, the word for its value, and its help.
 READ_OPTIONS: dict[str, tuple[type, str, str]] = {
     "rate": (float, "HZ", "The sample rate, for files that state none."),
-    "resample": (float, "HZ", "Read faster files at this rate."),
-    "channels": (str, "A,B", "Channel names or globs, in order."),
-    "window": (float, "SECONDS", "Window length. Default: 1."),
-    "mains": (int, "50|60", "The mains frequency, if there is one."),
-    "sensitivity": (float, "MV_PER_G", "Turn channels in volts into g."),
-    "tags": (Path, "FILE", "A historian's CSV of load, oil temperature and the like."),
+    "resample": (float, "HZ", "Bring files with a higher sample rate down to this one."),
+    "channels": (str, "A,B", "The channels to use, in order: names, or patterns such as 'acc*'."),
+    "window": (float, "SECONDS", "The length of signal that gets one verdict. Default: 1."),
+    "mains": (int, "50|60", "The mains frequency. Give it for a transformer."),
+    "sensitivity": (float, "MV_PER_G", "The sensor's sensitivity, which turns channels in volts into g."),
+    "tags": (Path, "FILE", "A CSV file of the load, oil temperature and the like over time."),
     "header_row": (int, "N", "The row that holds a table's titles, from 1; 0 if it has none."),
     "time_column": (str, "NAME|N|none", "The column, channel or variable that holds the time."),
     "time_unit": (str, "UNIT", "The unit of the times, such as s, ms or us."),

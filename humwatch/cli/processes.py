@@ -23,7 +23,9 @@ from humwatch.cli.options import (
 commands = typer.Typer()
 log = logging.getLogger(__name__)
 
-Listen = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Listen on tcp://HOST:PORT. Default: loopback.")]
+Listen = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Listen on tcp://HOST:PORT. Default: this computer only.")
+]
 
 
 def _given(**options: object) -> dict[str, object]:
@@ -40,7 +42,10 @@ def acquire(
     speed: Speed = "1",
     seconds: Seconds = None,
 ) -> None:
-    """Run acquisition alone: read the source, record it and publish its windows."""
+    """Only read and record the signal, for a `worker` to judge.
+
+    Use this and `worker` in place of `run` when they are on different computers.
+    """
     from humwatch.monitor.launch import supervise
     from humwatch.monitor.plans.live import LivePlan
 
@@ -52,18 +57,20 @@ def acquire(
 @commands.command()
 def worker(
     settings: Annotated[
-        str | None, typer.Argument(metavar="[PROFILE_OR_TOML]", help="Gives the models, alarms and outputs.")
+        str | None, typer.Argument(metavar="[PROFILE_OR_TOML]", help="The settings for its models, alarms and outputs.")
     ] = None,
     data: Data = None,
     connect: Connect = None,
-    fleet: Annotated[Path | None, typer.Option(metavar="FILE", help="Watch every asset that this file lists.")] = None,
+    fleet: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Watch every transformer that this file lists.")
+    ] = None,
     model: Models = None,
     learn: Learn = False,
     listen: Listen = None,
     keys: KeyFolder = None,
     as_json: Json = False,
 ) -> None:
-    """Run the worker alone, for one acquisition process or a fleet."""
+    """Only judge, from one `acquire` or from many."""
     from humwatch.daq.errors import InputError
     from humwatch.daq.folder import DataFolder
     from humwatch.daq.net.sockets import split_address
@@ -98,7 +105,7 @@ def gui(
     data: Data = None,
     connect: Connect = None,
     keys: KeyFolder = None,
-    seconds: Annotated[float | None, typer.Option(metavar="N", help="Close after this long.")] = None,
+    seconds: Annotated[float | None, typer.Option(metavar="N", help="Close after this many seconds.")] = None,
     screenshot: Screenshot = None,
 ) -> None:
     """Open the console on a monitor that is running. Closing it stops nothing."""

@@ -12,13 +12,23 @@ commands = typer.Typer()
 
 @commands.command()
 def report(
-    data: Annotated[Path, typer.Option("--data", metavar="DIR", help="The data folder of an asset or a fleet.")],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Ends in .html or .pdf.")],
-    since: Annotated[str | None, typer.Option("--since", metavar="TIME", help="Such as 2027-03-01, in UTC.")] = None,
-    until: Annotated[str | None, typer.Option("--until", metavar="TIME", help="Default: the last window.")] = None,
+    data: Annotated[
+        Path, typer.Option("--data", metavar="DIR", help="The data folder of one transformer, or a fleet.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The report to write: .html or .pdf.")],
+    since: Annotated[
+        str | None, typer.Option("--since", metavar="TIME", help="The period's start, such as 2027-03-01 (UTC).")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option("--until", metavar="TIME", help="The period's end. Default: the latest signal.")
+    ] = None,
     asset: AssetName = None,
 ) -> None:
-    """Write a condition report: is it healthy, what changed, was it watched, and what should be done?"""
+    """Write a report on a transformer's condition.
+
+    It says whether the transformer is healthy, what changed, how much of the time it was watched, and what should
+    be done.
+    """
     from humwatch.daq.errors import InputError
     from humwatch.daq.folder import DataFolder
     from humwatch.pipeline.reports.condition.document import write_report

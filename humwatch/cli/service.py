@@ -18,15 +18,24 @@ def service(
     data: Data = None,
     model: Models = None,
     learn: Learn = False,
-    part: Annotated[Part, typer.Option(help="What it runs. With fleet, the settings are a fleet file.")] = Part.MONITOR,
+    part: Annotated[
+        Part, typer.Option(metavar="|".join(Part), help="What the service runs. For fleet, give a fleet file.")
+    ] = Part.MONITOR,
     name: Annotated[str, typer.Option("--name", metavar="NAME", help="The service's name.")] = "humwatch",
     user: Annotated[str | None, typer.Option(metavar="ACCOUNT", help="Run as this account. Default: yours.")] = None,
-    manager: Annotated[Manager | None, typer.Option("--for", help="Default: that of this computer.")] = None,
+    manager: Annotated[
+        Manager | None,
+        typer.Option("--for", metavar="|".join(Manager), help="The system to write it for. Default: this computer's."),
+    ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: NAME.service or NAME.xml.")
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="The file to write. Default: NAME.service or NAME.xml."),
     ] = None,
 ) -> None:
-    """Write the systemd unit or the Windows task that keeps a monitor running."""
+    """Write a service that keeps a monitor running.
+
+    That is a systemd unit or a Windows task. It installs nothing, and prints the commands that do.
+    """
     from humwatch.daq.errors import InputError
     from humwatch.service import systemd, task
     from humwatch.service.definition import service_for

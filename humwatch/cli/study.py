@@ -35,7 +35,10 @@ def study(
     *,
     options: ReadOptions,
 ) -> None:
-    """Make both papers' comparisons on labelled recordings."""
+    """Repeat the two papers' comparisons on your recordings.
+
+    It scores the decompositions, features and classifiers that the VMD paper and the CEEMDAN paper compare.
+    """
     from contextlib import closing
 
     from humwatch.api.training import training_settings

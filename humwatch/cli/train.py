@@ -14,24 +14,28 @@ commands = typer.Typer()
 Manifest = Annotated[
     Path,
     typer.Argument(
-        metavar="MANIFEST", help="A CSV file with the columns path,label,run, or a folder with one for each class."
+        metavar="MANIFEST",
+        help="A CSV file with the columns path,label,run, or a folder with a subfolder for each label.",
     ),
 ]
 Method = Annotated[str, typer.Option("--method", metavar="NAME", help=f"One of auto, {', '.join(METHODS)}.")]
 Healthy = Annotated[
     list[str] | None,
-    typer.Option("--healthy", metavar="LABEL", help="A healthy label. Repeatable. Default: 0, healthy or normal."),
+    typer.Option(
+        "--healthy", metavar="LABEL", help="A label that means healthy. Repeat for more. Default: 0, healthy or normal."
+    ),
 ]
 Engine = Annotated[
     str, typer.Option("--engine", metavar="NAME", help="fast, or reference for vmdpy and EMD-signal (far slower).")
 ]
 Relative = Annotated[
-    bool, typer.Option("--relative", help="Take features relative to each run's first healthy windows.")
+    bool,
+    typer.Option("--relative", help="Compare with each run's healthy recording, to cancel the effect of remounting."),
 ]
 Changes = Annotated[
     list[str] | None,
     typer.Option(
-        "--set", metavar="NAME=VALUE", help="Change a setting, such as vmd_mlp.log_features=true. Repeatable."
+        "--set", metavar="NAME=VALUE", help="Change a setting, such as vmd_mlp.log_features=true. Repeat for more."
     ),
 ]
 
@@ -59,7 +63,10 @@ def train(
     *,
     options: ReadOptions,
 ) -> None:
-    """Train a model on labelled recordings, and score it on held-out runs."""
+    """Train a model on labelled recordings.
+
+    It is scored on runs that were kept out of training. With healthy recordings alone, use --method baseline.
+    """
     import json
 
     from humwatch.api import training

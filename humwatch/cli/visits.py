@@ -19,18 +19,22 @@ commands = typer.Typer()
 def import_visits(
     data: Annotated[Path, typer.Option("--data", metavar="DIR", help="The transformer's data folder.")],
     files: Annotated[
-        list[Path] | None, typer.Argument(metavar="[FILE]...", help="Captures of one transformer.")
+        list[Path] | None, typer.Argument(metavar="[FILE]...", help="Recordings of one transformer.")
     ] = None,
     date: Annotated[
         str | None, typer.Option("--date", metavar="TIME", help="When one file was taken; UTC if no zone.")
     ] = None,
     settings_name: Annotated[
-        str | None, typer.Option("--settings", metavar="TOML", help="For the name, the models and the alarms.")
+        str | None, typer.Option("--settings", metavar="TOML", help="Settings for its name, models and alarms.")
     ] = None,
     *,
     options: ReadOptions,
 ) -> None:
-    """Add dated captures to a data folder, and judge those that have waited for its baseline."""
+    """Add recordings from periodic visits to a data folder.
+
+    They get the same baseline, trends and report as a live signal. With no files, it judges the visits that were
+    waiting for the baseline's approval.
+    """
     from contextlib import ExitStack, closing
     from itertools import chain
 

@@ -96,7 +96,7 @@ def _measure(windows: Sequence[Window]) -> list[Levels]:
 def _describe(channel: ChannelSettings, level: Levels, unit: str, used: float) -> str:
     figures = {"Level": level.rms, "mean": level.mean, "noise": level.noise}
     if channel.role == "vibration" and level.hum is not None:
-        figures["hum"] = level.hum
+        figures["mains pickup"] = level.hum
     parts = [f"{name} {_amount(value, unit)}" for name, value in figures.items()]
     return ", ".join(parts + [f"{used:.0%} of the range"] * (used > 0)) + "."
 

@@ -1,10 +1,12 @@
 """The live view for a terminal with no display."""
 
 import time
+from collections.abc import Iterator
 from typing import Self
 
 from rich.console import Group, RenderableType
 from rich.live import Live
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -18,7 +20,7 @@ from humwatch.pipeline.monitor.alarms.outage import Outage
 from humwatch.pipeline.monitor.client import Client
 from humwatch.pipeline.monitor.clock_text import clock_text
 from humwatch.pipeline.monitor.display import state_text, worst_first
-from humwatch.pipeline.monitor.messages import AssetStatus
+from humwatch.pipeline.monitor.messages import AssetStatus, MethodStatus
 
 REDRAW_SECONDS = 0.25
 MOST_ASSETS = 20
@@ -55,30 +57,31 @@ def _one(asset: AssetStatus, acquisition: AcquisitionStatus | None) -> Renderabl
     source = "SIMULATED" if asset.simulated else ""
     source += "" if asset.source is None or asset.source == "simulated" else f" {asset.source.upper()}"
     age = "" if asset.age_seconds is None else f"window {asset.window}, {asset.age_seconds:.1f} s old"
-    methods = Table("Method", "State", "", "Latency", "Held-out score", box=None, header_style="dim")
-    for method in asset.methods:
-        name = method.method + ("" if method.armed else " (not armed)")
-        if result := method.result:
-            latency = "" if result.latency_ms is None else f"{result.latency_ms:.0f} ms"
-            badge = _badge(result, method.stale)
-            methods.add_row(_text(name), badge, _text(result.message or ""), latency, _text(method.score or ""))
     levels = "  ".join(f"{axis} {level:.4f}" for axis, level in asset.levels.items())
     instrument, outage = asset.instrument, asset.out_of_service
     return Group(
         _text(f"{asset.name}  {source.strip()}  {clock_text(asset.time)}  {age}", "bold"),
         Text.assemble(_badge(asset.condition, False), " ", _text(asset.condition.message or "")),
         *([_outage_line(outage)] if outage else []),
-        methods,
-        *(
-            _text(f"{its.method} is not armed. {its.why_not_armed}", "dim")
-            for its in asset.methods
-            if its.why_not_armed
-        ),
+        *(line for method in asset.methods for line in _method_lines(method, asset.condition)),
         *([_text(f"Simulating: {acquisition.simulator.truth}")] if acquisition and acquisition.simulator else []),
         _text(f"RMS: {levels}   Gaps: {asset.gaps}   Skipped: {asset.skipped}"),
         _text(f"Instrument: {instrument.status.replace('_', ' ')}. {' '.join(instrument.messages)}"),
         *map(_alarm_line, asset.alarms),
     )
+
+
+def _method_lines(method: MethodStatus, condition: Condition) -> Iterator[RenderableType]:
+    """Lines and not columns, which leave a long message no room in a terminal of 80."""
+    line = _text(f"{method.method}{' (not armed)' * (not method.armed)} ")
+    remarks = [(method.score, "dim"), (method.why_not_armed, "dim")]
+    if result := method.result:
+        latency = "" if result.latency_ms is None else f" in {result.latency_ms:.0f} ms"
+        line += _badge(result, method.stale) + _text(latency, "dim")
+        if result.message != condition.message:
+            remarks.insert(0, (result.message, ""))
+    yield line
+    yield from (Padding.indent(_text(remark, style), 2) for remark, style in remarks if remark)
 
 
 def _outage_line(outage: Outage) -> Text:
