@@ -87,29 +87,43 @@ def hilbert_spectrum(
 
 def _demodulate(modes: Floats, rate: float, amplitude: Floats, hertz: Floats) -> None:
     """With mirrored ends a mode is a sum of cosines, and its Hilbert transform is the same sum of sines."""
+    # A full vector of rows is quicker than two or three. The sines start one frequency up, hence the extra zero.
+    work = np.zeros((_AT_ONCE if len(modes) > 1 else 1, modes.shape[1] + 1), np.float32)
     peaks = np.maximum(modes.max(axis=1), -modes.min(axis=1))
     if peaks.max() >= MAX_MAGNITUDE:
         raise InputError(f"x reaches {peaks.max():g}, and its power needs values smaller than {MAX_MAGNITUDE:g}.")
     real = np.empty(modes.shape, np.float32)
-    np.divide(modes, np.where(peaks, peaks, 1)[:, None], out=real)
-    cosines = scipy.fft.dct(real)
-    cosines[:, 0] = 0
-    imaginary = scipy.fft.idst(np.roll(cosines, -1, axis=1), overwrite_x=True)
-    _from_analytic(real, imaginary, np.arctan2(imaginary, real), peaks, rate, amplitude, hertz)
+    _scale(modes, peaks, real, work)
+    work[:, :-1] = scipy.fft.dct(work[:, :-1], overwrite_x=True)
+    work[:, 1:] = scipy.fft.idst(work[:, 1:], overwrite_x=True)
+    _amplitudes(real, work, peaks, amplitude)
+    _frequencies(np.arctan2(work[: len(modes), 1:], real, out=real), rate, hertz)
 
 
 @kernel
-def _from_analytic(
-    real: Singles, imaginary: Singles, phases: Singles, peaks: Floats, rate: float, amplitude: Floats, hertz: Floats
-) -> None:
-    """The frequency is the mean of the phase's steps to a sample and from it. Overwrites `real`."""
-    last, turn = real.shape[1] - 1, np.float32(2 * np.pi)
+def _scale(modes: Floats, peaks: Floats, real: Singles, work: Singles) -> None:
+    for k in range(len(modes)):
+        peak = peaks[k] if peaks[k] else 1.0
+        for i in range(modes.shape[1]):
+            real[k, i] = work[k, i] = modes[k, i] / peak
+
+
+@kernel
+def _amplitudes(real: Singles, work: Singles, peaks: Floats, amplitude: Floats) -> None:
     for k in range(len(real)):
-        steps, phase, peak = real[k], phases[k], peaks[k]
-        for i in range(last + 1):
-            amplitude[k, i] = np.sqrt(real[k, i] * real[k, i] + imaginary[k, i] * imaginary[k, i]) * peak
+        imaginary, peak = work[k, 1:], peaks[k]
+        for i in range(len(imaginary)):
+            amplitude[k, i] = np.sqrt(real[k, i] * real[k, i] + imaginary[i] * imaginary[i]) * peak
+
+
+@kernel
+def _frequencies(phases: Singles, rate: float, hertz: Floats) -> None:
+    """The mean of the phase's steps to each sample and from it. The steps overwrite the phases."""
+    last, per_radian = phases.shape[1] - 1, np.float32(0.5 / np.pi)
+    for k in range(len(phases)):
+        steps = phases[k]
         for i in range(last):
-            turns = (phase[i + 1] - phase[i]) / turn
+            turns = (steps[i + 1] - steps[i]) * per_radian
             steps[i] = turns - np.rint(turns)
         for i in range(last - 1):
             hertz[k, i + 1] = (steps[i] + steps[i + 1]) * (rate / 2)

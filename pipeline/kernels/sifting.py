@@ -110,7 +110,10 @@ def _drop_ripples(places: Any, values: Singles, end: int) -> int:
 def _find_extrema(
     wave: Singles, trend: Singles, length: int, crowded: bool, marks: Any, places: Any, values: Singles
 ) -> int:
-    """List the alternating maxima and minima from _FIRST on, and mark them. A flat top counts once, at its middle."""
+    """List the alternating maxima and minima from _FIRST on, and mark them if they are crowded.
+
+    A flat top counts once, at its middle. `crowded` is only a guess, from the sift before.
+    """
     end, level = _find_turns(wave, trend, length, crowded, marks, places, values)
     places[_FIRST - 1], places[end] = 0, length - 1
     values[_FIRST - 1], values[end] = wave[0] - trend[0], wave[length - 1] - trend[length - 1]
@@ -129,7 +132,7 @@ def _find_extrema(
             while item(wave, right + 1) - item(trend, right + 1) == values[j]:
                 right += 1
             places[j] = (left + right) >> 1
-    if ripples or level:
+    if (ripples or level) and length < _CROWDED * (end - _FIRST):
         for word in range(len(marks)):
             marks[word] = 0
         for j in range(_FIRST, end):
