@@ -52,7 +52,6 @@ nav:
       - baseline.md
       - training.md
       - papers.md
-      - study.md
       - bench.md
       - files.md
       - archives.md
@@ -60,6 +59,7 @@ nav:
       - plant-outputs.md
       - simulator.md
       - python.md
+      - signal-processing.md
       - protocol.md
   - The project:
       - accuracy.md
