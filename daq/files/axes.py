@@ -35,9 +35,13 @@ def could_name_axis(name: str) -> bool:
     return bool(_TIME_NAME.fullmatch(name.casefold()) or _INDEX_NAME.fullmatch(name.casefold()))
 
 
+def may_be_temperature(name: str) -> bool:
+    return bool(_MAY_BE_TEMPERATURE.fullmatch(name))
+
+
 def is_titled_axis(name: str, unit: str) -> bool:
     """Whether the title alone leaves no doubt."""
-    return bool(seconds_per(unit or name)) or (could_name_axis(name) and not _MAY_BE_TEMPERATURE.fullmatch(name))
+    return bool(seconds_per(unit or name)) or (could_name_axis(name) and not may_be_temperature(name))
 
 
 def axis_kind(
@@ -54,16 +58,16 @@ def axis_kind(
         return None
     values = head[np.isfinite(head)]
     step = (values[-1] - values[0]) / (len(values) - 1)
-    may_be_temperature = _MAY_BE_TEMPERATURE.fullmatch(name)
-    if (not name and first) or (kind == "index" and not may_be_temperature) or values[0] > UNIX_TIMES[0]:
+    if (not name and first) or (kind == "index" and not may_be_temperature(name)) or values[0] > UNIX_TIMES[0]:
         return kind
-    if abs(values[0]) <= 2 * abs(step) and (first or _steps_evenly(np.diff(values))):
+    from_zero = abs(values[0]) <= 2 * abs(step) and (first or _steps_evenly(np.diff(values)))
+    if from_zero and (first or not may_be_temperature(name)):
         return kind
-    if not first:
+    if not (first or from_zero):
         return None
     if rate_hz := rate_hz or options.rate_hz:
         return kind if any(abs(step * unit * rate_hz - 1) <= 5 * RATE_REFINEMENT for unit in PREFIXES) else None
-    if may_be_temperature and 0 < values[0] < HOTTEST and not options.time_unit:
+    if may_be_temperature(name) and not from_zero and 0 < values[0] < HOTTEST and not options.time_unit:
         raise InputError(
             f"{path}: {name!r} rises steadily from {values[0]:g}, and may be the time or a temperature. Give "
             f"--time-column {name}, or --time-column {NO_TIME} with --rate HZ."

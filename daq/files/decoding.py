@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from io import TextIOWrapper
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import charset_normalizer
 
@@ -40,7 +40,7 @@ def open_lines(path: Path, given: str | None, resources: ExitStack) -> tuple[Bin
     with TextIOWrapper(file, encoding, "replace") as text:
         shutil.copyfileobj(text, codecs.getwriter("utf_8")(copy))
     copy.seek(0)
-    return copy, "utf_8"
+    return cast(BinaryIO, copy), "utf_8"
 
 
 def encoding_notes(encoding: str, given: str | None) -> list[str]:

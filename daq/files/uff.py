@@ -24,7 +24,7 @@ def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Content
         stored.seek(max(0, path.stat().st_size - 256))
         ending = stored.read()
     source = path
-    if ending.endswith(b"-1"):
+    if ending.rstrip(b" ").endswith(b"-1"):
         # pyuff would miss the last dataset, for want of a line end.
         source = Path(shutil.copyfile(path, Path(resources.enter_context(TemporaryDirectory())) / "ended.uff"))
         with source.open("ab") as copy:

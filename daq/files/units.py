@@ -41,7 +41,7 @@ _SECONDS = {
 _OTHERS = {"m/s", "mm/s", "um/s", "in/s", "ips", "mm", "um", "pa", "kpa", "rpm", "hz", "db", "%", "counts", "lsb"}
 _BRACKETED = re.compile(r"(.*?)[(\[]([^()\[\]]*)[)\]]")
 _SUFFIXED = re.compile(r"(.+?)(?:[_.]|\s+in\s+|\s*/\s*|\s+)(m_s2|\S+/\S+|[^\s_/]+)")
-_DIVIDED = re.compile(r"(?:/|\sin)\s*[AVh]$")
+_PLAINLY_A_UNIT = re.compile(r"(?:/|\sin)\s*(?:[AVh]|min)$|^(?i:t|time\w*|elapsed|zeit)[ _]min$")
 _SENSITIVITY = re.compile(r"(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)[\s,;\"]*(m?V)\s*/\s*\(?([^\s,;\")]+)", re.IGNORECASE)
 
 
@@ -75,7 +75,11 @@ def split_unit(title: str) -> tuple[str, str]:
         return found[1].strip() or title, found[2].strip()
     # "phase_a" and "sensor V" are more likely a phase and a vertical axis than amperes and volts.
     found = None if _plain(title) in _OTHERS else _SUFFIXED.fullmatch(title)
-    if found and is_known_unit(found[2]) and (_plain(found[2]) not in ("a", "v", "h") or _DIVIDED.search(title)):
+    if (
+        found
+        and is_known_unit(found[2])
+        and (_plain(found[2]) not in ("a", "v", "h", "min") or _PLAINLY_A_UNIT.search(title))
+    ):
         return title, found[2]
     return title, ""
 

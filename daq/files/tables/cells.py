@@ -47,7 +47,8 @@ def has_unit(cell: str) -> bool:
 def kind_of(cell: str) -> Kind:
     if len(cell) > 64:
         return "text"
-    if _NUMBER.fullmatch(cell):
+    # Without its sign, a mark such as "Overflow" may be a title, and a row of dashes is a rule.
+    if _NUMBER.fullmatch(cell) or (re.match(r"\+|-\w", cell) and _OVER_RANGE.match(cell)):
         return "number"
     if cell.casefold() in MISSING or _OVER_RANGE.match(cell):
         return "empty"

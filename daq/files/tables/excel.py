@@ -153,7 +153,8 @@ class SheetGrid:
         return self._sheet.iter_rows(preserve_errors=True, empty_as_none=True) if self._sheet.height else iter(())
 
     def blocks(self, layout: Layout, columns: list[Column], place: int | None = None) -> Iterator[Cells]:
-        place, height = layout.skip if place is None else place, (self._sheet.end or (0, 0))[0] + 1
+        height, only_one = (self._sheet.end or (0, 0))[0] + 1, place is not None
+        place = layout.skip if place is None else place
         marks = {column.position: column.decimal_mark for column in columns}
         marks |= {} if layout.date_position is None else {layout.date_position: "."}
         while place < height:
@@ -168,7 +169,7 @@ class SheetGrid:
                 rows = [[None] * len(row) if is_comment(_text(row[0])) else row for row in rows]
             found = {str(at): _series(list(map(itemgetter(at), rows)), mark) for at, mark in marks.items()}
             yield Cells(pl.DataFrame(found), place)
-            place = end
+            place = height if only_one else end
 
     def _take_footer(self, rows: list[list[Any]], layout: Layout) -> None:
         self.footer = []

@@ -1,9 +1,11 @@
 """What a format must give for its table to be read."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from itertools import islice
+from typing import NamedTuple, Protocol, TypeVar
 
 import polars as pl
 from numpy.typing import NDArray
@@ -13,8 +15,11 @@ HEAD_ROWS = 600
 MAX_HEAD_ROWS = 5_000
 MAX_FOOTER_ROWS = 20
 MAX_COLUMNS = 1024
+BLOCKS_AHEAD = 2
 
 Row = list[str]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -77,13 +82,16 @@ class Grid(Protocol):
     footer: list[Row]
 
     def blocks(self, layout: Layout, columns: list[Column], place: int | None = None) -> Iterator[Cells]:
-        """The rows of data, empty ones included, with at least these columns."""
+        """All rows of data, empty ones included, with at least these columns. Given a place, just that block."""
 
 
-def one_ahead(blocks: Iterator[Cells]) -> Iterator[Cells]:
-    """Has polars work on the next block while this one is checked."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, blocks, None)
-        while (block := coming.result()) is not None:
-            coming = pool.submit(next, blocks, None)
-            yield block
+def worked_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result]]:
+    """Keeps polars busy with the next blocks while the caller checks this one."""
+    with ThreadPoolExecutor(BLOCKS_AHEAD) as pool:
+        started = ((item, pool.submit(work, item)) for item in items)
+        coming = deque(islice(started, BLOCKS_AHEAD))
+        while coming:
+            item, future = coming.popleft()
+            result = future.result()
+            coming.extend(islice(started, 1))
+            yield item, result

@@ -21,7 +21,7 @@ from humwatch.daq.files.tables.cells import (
     to_numbers,
 )
 from humwatch.daq.files.tables.grid import MAX_COLUMNS, Column, Grid, Layout, Row
-from humwatch.daq.files.tables.titles import Titles, find_titles, given_titles
+from humwatch.daq.files.tables.titles import Titles, find_titles, given_titles, names_axis
 from humwatch.daq.files.units import split_unit
 
 
@@ -116,6 +116,12 @@ def _first_data_row(
         whole = all(cell.lstrip("-").isdigit() for cells in below for cell in cells[-1:])
         return len(row) > 1 and titles == list(map(str, range(len(titles)))) and not whole
 
+    def ends_block(index: int) -> bool:
+        """Whether the row starts with a word, and follows rows of its shape that no time column's title leads."""
+        *earlier, row = (rows[number] for number in numbers[max(0, index - 2) : index + 1])
+        are_alike = [len(each) == len(row) and not names_axis(each[0]) for each in earlier] == [True, True]
+        return are_alike and bool(re.fullmatch(r"[^\W\d]\D*", row[0]))
+
     for index, number in enumerate(numbers):
         row, below = rows[number], [rows[later] for later in numbers[index + 1 : index + 33]]
         kinds = kinds_at(row, core)
@@ -124,7 +130,7 @@ def _first_data_row(
         )
         if not (core and fits and len(row) > core[-1] and any(kind in VALUES for kind in kinds)):
             continue
-        if has_keys and kind_of(row[0]) == "text":
+        if kind_of(row[0]) == "text" and (has_keys or (core[0] == 0 and ends_block(index))):
             continue
         if "text" in kinds:
             # A setting has its name in front. A damaged first row, between titles and rows, is data and is reported.

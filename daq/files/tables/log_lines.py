@@ -63,7 +63,7 @@ def log_form(path: Path, lines: list[str]) -> LogForm | None:
         # A comma is a decimal mark only if that leaves every number with its label.
         if mark == "," and not (numbers and all(numbers) and "." not in "".join(gaps) and count * 2 > len(lines)):
             continue
-        if not (any(numbers) or _is_stamped(gaps, is_stamp)):
+        if not (any(numbers) or _is_stamped(gaps, is_stamp, value.findall(example))):
             return None
         if count < 0.7 * len(lines):
             if len(forms) > 8:
@@ -78,11 +78,13 @@ def log_form(path: Path, lines: list[str]) -> LogForm | None:
     return None
 
 
-def _is_stamped(gaps: tuple[str, ...], is_stamp: list[bool]) -> bool:
+def _is_stamped(gaps: tuple[str, ...], is_stamp: list[bool], values: list[str]) -> bool:
     """Whether a terminal has put its time before each line, parted otherwise than the values are."""
     if len(is_stamp) < 2 or not is_stamp[0] or len(set(gaps[2:-1])) > 1:
         return False
-    return bool(_AFTER_STAMP.fullmatch(gaps[1]) or (not gaps[1] and len(gaps) > 4 and gaps[2] in (",", ";")))
+    # After a blank, "0,5" alone is one number.
+    has_several = len(values) > 3 or (len(values) == 3 and "." in values[1])
+    return bool(_AFTER_STAMP.fullmatch(gaps[1]) or (not gaps[1] and has_several and gaps[2] in (",", ";")))
 
 
 def _literal(gap: str, *, inner: bool) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import lru_cache
 from pathlib import Path
 
 import polars as pl
@@ -9,13 +10,13 @@ import polars as pl
 from humwatch.daq.errors import InputError
 from humwatch.daq.files.options import ReadOptions
 from humwatch.daq.files.tables.contents import table_contents
-from humwatch.daq.files.tables.grid import HEAD_ROWS, MAX_COLUMNS, Cells, Column, Layout, Row
+from humwatch.daq.files.tables.grid import HEAD_ROWS, MAX_COLUMNS, Cells, Column, Layout, Row, worked_ahead
 from humwatch.daq.files.tracks import Contents
 
 # A few bytes can stand for any number of equal values, so the limit is on those.
 MAX_VALUES = 1_000_000_000
-VALUES_PER_LOAD = 8_000_000
-BLOCK_ROWS = 65_536
+VALUES_PER_LOAD = 4_200_000
+BLOCK_ROWS = 131_072
 
 
 def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Contents]:
@@ -39,21 +40,20 @@ class ParquetGrid:
                 "captures as JSON lines."
             )
         self.titles: Row | None = [_title(name, dtype) for name, dtype in schema.items()]
-        self._scan = scan.select(_plain(pl.nth(at), dtype).alias(str(at)) for at, dtype in enumerate(schema.values()))
-        self._load(0)
-        self.head = [list(row) for row in self._loaded.head(HEAD_ROWS).cast(pl.String).fill_null("").iter_rows()]
+        plain = scan.select(_plain(pl.nth(at), dtype).alias(str(at)) for at, dtype in enumerate(schema.values()))
+        # Many blocks are loaded at once, since any part of a row group costs as much as all of it.
+        self._load_rows = size = max(1, VALUES_PER_LOAD // BLOCK_ROWS // len(schema)) * BLOCK_ROWS
+        self._load = lru_cache(maxsize=1)(lambda start: plain.slice(start, size).collect())
+        self.head = [list(row) for row in plain.head(HEAD_ROWS).collect().cast(pl.String).fill_null("").iter_rows()]
         self.footer: list[Row] = []
 
     def blocks(self, layout: Layout, columns: list[Column], place: int | None = None) -> Iterator[Cells]:
-        for start in range(place or 0, self._rows, BLOCK_ROWS):
-            if not 0 <= start - self._loaded_from < len(self._loaded):
-                self._load(start)
-            yield Cells(self._loaded.slice(start - self._loaded_from, BLOCK_ROWS), start)
-
-    def _load(self, start: int) -> None:
-        """Many blocks at once, since any part of a row group costs as much as all of it."""
-        blocks = max(1, VALUES_PER_LOAD // BLOCK_ROWS // len(self.titles or ()))
-        self._loaded_from, self._loaded = start, self._scan.slice(start, blocks * BLOCK_ROWS).collect()
+        if place is not None:
+            start = place - place % self._load_rows
+            yield Cells(self._load(start).slice(place - start, BLOCK_ROWS), place)
+            return
+        for start, frame in worked_ahead(self._load, range(0, self._rows, self._load_rows)):
+            yield from (Cells(frame.slice(at, BLOCK_ROWS), start + at) for at in range(0, len(frame), BLOCK_ROWS))
 
 
 def _title(name: str, dtype: pl.DataType) -> str:

@@ -73,7 +73,7 @@ class Table:
             return self._kept[index]
         if self._latest is None or self._latest[0] != index:
             _, place, line = self._starts[index]
-            frame, _ = next(self._grid.blocks(self._layout, self._columns, place))
+            [(frame, _)] = self._grid.blocks(self._layout, self._columns, place)
             self._latest = index, self._parse(frame, line).values
         return self._latest[1]
 

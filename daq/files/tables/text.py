@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -22,7 +23,7 @@ from humwatch.daq.files.tables.grid import (
     Column,
     Layout,
     Row,
-    one_ahead,
+    worked_ahead,
 )
 from humwatch.daq.files.tables.layout import is_footer, sample_of
 from humwatch.daq.files.tables.log_lines import log_form
@@ -66,19 +67,17 @@ class TextGrid:
         self.footer: list[Row] = []
 
     def blocks(self, layout: Layout, columns: list[Column], place: int | None = None) -> Iterator[Cells]:
-        if place is None:
-            return one_ahead(self._blocks(layout, columns, self._places[layout.skip]))
-        return self._blocks(layout, columns, place)
+        contents = self._contents(layout, self._places[layout.skip] if place is None else place)
+        wanted = contents if place is None else islice(contents, 1)
+        for (at, content), frame in worked_ahead(lambda block: self._plain_numbers(block[1], layout, columns), wanted):
+            yield Cells(self._any_cells(content, layout, at) if frame is None else frame, at)
 
-    def _blocks(self, layout: Layout, columns: list[Column], place: int) -> Iterator[Cells]:
+    def _contents(self, layout: Layout, place: int) -> Iterator[tuple[int, bytes]]:
         while place < self._size:
             end = self._end_of_block(place)
             self._file.seek(place)
             content = self._file.read(end - place)
-            if end == self._size:
-                content = self._without_footer(content, layout)
-            frame = self._plain_numbers(content, layout, columns)
-            yield Cells(self._any_cells(content, layout, place) if frame is None else frame, place)
+            yield place, self._without_footer(content, layout) if end == self._size else content
             place = end
 
     def _head_lines(self, header_row: int) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from humwatch.daq.files.axes import PREFIXES, AxisKind, axis_kind, chosen_time
+from humwatch.daq.files.axes import PREFIXES, AxisKind, axis_kind, chosen_time, may_be_temperature
 from humwatch.daq.files.options import ReadOptions
 from humwatch.daq.files.tables.grid import Column
 from humwatch.daq.files.tables.preamble import Preamble
@@ -66,6 +66,10 @@ def find_axes(
             kind = axis_kind(path, column.name, column.unit, column.head, options, first=first, rate_hz=rate)
         if kind is None or column.position in positions or (kind == "index" and column.name in options.channels):
             continue
+        timed = [axis.columns[0].head for axis in axes if axis.kind == "time"]
+        is_unsure = index != given and may_be_temperature(column.name) and not seconds_per(column.unit)
+        if is_unsure and timed and not np.array_equal(timed[0], column.head):
+            continue
         positions.add(column.position)
         stated = options.time_unit or column.unit or preamble.time_unit or column.name
         unit = 1.0 if column.is_clock else seconds_per(stated)
@@ -106,7 +110,8 @@ def _split_clock(columns: list[Column]) -> tuple[Axis | None, set[int]]:
         axis = Axis("time", tuple(zip(parts, (3600.0, 60.0, 1.0), strict=True)), 1.0, is_time_of_day=True)
         times = axis.times([column.head for column in parts])
         steps = np.diff(times) % DAY
-        if times[0] >= 60 and (steps < 3600).all() and np.median(steps) < 1:
+        is_set = hours.name or times.any() or _with_fraction(axis, columns[index + 3])
+        if is_set and (steps < 3600).all() and np.median(steps) < 1:
             found = axis, {column.position for column in columns[: index + 3]}
             if steps.mean() and (steps > 0).mean() > 0.5:
                 break

@@ -31,7 +31,7 @@ def find_titles(path: Path, above: list[Row], data: list[Row], core: list[int]) 
     cells = [cell_at(last, position) for position in core]
     are_whole = all(re.fullmatch(r"-?\d*", cell) for row in data[:30] for cell in row)
     lacks_first = 1 < len(last) == core[-1] and _leads_with_axis(data)
-    if 1 < len(last) <= core[-1] and are_whole and not (lacks_first and not _names_axis(last[0])):
+    if 1 < len(last) <= core[-1] and are_whole and not (lacks_first and not names_axis(last[0])):
         raise InputError(
             f"{path} has {len(last)} titles over {core[-1] + 1} columns. If its commas are decimal marks, save it "
             "with semicolons between the columns. If not, name the titles' row with --header-row."
@@ -40,7 +40,7 @@ def find_titles(path: Path, above: list[Row], data: list[Row], core: list[int]) 
     block = list(takewhile(lambda row: _filled(row) == _filled(last), reversed(above[:-1])))
     signals = len([position for position in core if position])
     is_keyed = (signals > 1 or len(block) > 3) and read_preamble(block).names_for(signals)
-    is_titled = any(row and _names_axis(row[0]) and _could_be_names(row, core) for row in (last, before))
+    is_titled = any(row and names_axis(row[0]) and _could_be_names(row, core) for row in (last, before))
     if is_keyed and not is_titled and (core[0] or _leads_with_axis(data)):
         return Titles()
     if _are_units_under(before, last, core):
@@ -67,7 +67,7 @@ def _unmarked(row: Row) -> Row:
     return [_MARK.sub("", row[0]), *row[1:]]
 
 
-def _names_axis(title: str) -> bool:
+def names_axis(title: str) -> bool:
     name, unit = split_unit(title)
     return could_name_axis(name) or bool(seconds_per(unit or name))
 
@@ -82,12 +82,11 @@ def _are_units(row: Row, core: list[int]) -> bool:
     cells = [cell_at(row, position) for position in core]
     # In "Time,us,x", us is the title of a column of microseconds.
     has_time_title = any(map(could_name_axis, cells))
-    is_unit = [is_known_unit(cell) and not (has_time_title and seconds_per(cell)) for cell in cells]
-    return (
-        any(is_unit)
-        or all(map(is_any_unit, cells[1:] or cells))
-        or all(re.fullmatch(r"([(\[].*[)\]])?", cell) for cell in cells)
-    )
+    if any(is_known_unit(cell) and not (has_time_title and seconds_per(cell)) for cell in cells):
+        return True
+    stated = list(filter(None, cells[1:] or cells))
+    are_bracketed = all(re.fullmatch(r"([(\[].*[)\]])?", cell) for cell in cells)
+    return are_bracketed or (bool(stated) and all(map(is_any_unit, stated)))
 
 
 def _are_units_under(names: Row, row: Row, core: list[int]) -> bool:
@@ -113,15 +112,15 @@ def _leads_with_axis(data: list[Row]) -> bool:
 def _aligned(names: Row, units: Row, data: list[Row]) -> Titles:
     """Titles that are one too many or too few are checked against what the first column holds."""
     surplus = _filled(names) - max(map(_filled, data))
-    if surplus > 0 and len(names) > 1 and not _names_axis(names[0]):
-        over_time = _names_axis(names[1]) and _leads_with_axis(data) and not _is_row_number(data)
+    if surplus > 0 and len(names) > 1 and not names_axis(names[0]):
+        over_time = names_axis(names[1]) and _leads_with_axis(data) and not _is_row_number(data)
         # Rows that end in a separator have a last column, though it be empty.
         if over_time or (
             _ANNOUNCEMENT.fullmatch(names[0]) and len(names) > max(map(len, data)) and kind_of(data[0][0]) in VALUES
         ):
             return Titles(names[1:], units[1:] if _filled(units) == _filled(names) else units)
     if surplus == -1 and names[0] and len(names) < max(map(len, data)):
-        if _leads_with_axis(data) and not (_names_axis(names[0]) and not (len(names) > 1 and _is_row_number(data))):
+        if _leads_with_axis(data) and not (names_axis(names[0]) and not (len(names) > 1 and _is_row_number(data))):
             note = "The table has one column more than titles. The first is taken to have none."
             return Titles(["", *names], ["", *units] if _filled(units) == _filled(names) else units, [note])
         note = "The table has one column more than titles. The last is taken to have none."

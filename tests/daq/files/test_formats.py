@@ -315,7 +315,7 @@ def test_public_files(public_data, name):
 
 def test_a_uff_file_needs_no_last_line_end_and_a_cut_one_says_so(public_data, tmp_path):
     content = (public_data / "format-uff58/pyuff/time-history-not-all-columns-filled.uff").read_bytes() * 2
-    (path := tmp_path / "a.any").write_bytes(content.rstrip())
+    (path := tmp_path / "a.any").write_bytes(content.rstrip(b"\r\n"))
     assert (len(describe(path).channels), describe(path).cut_short) == (2, False)
     path.write_bytes(content[:-150])
     assert (len(describe(path).channels), describe(path).cut_short) == (1, True)

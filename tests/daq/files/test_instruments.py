@@ -72,6 +72,10 @@ READ = {
     "an index before the units": ("No,Aika,x,y\n,ms,,\n" + rows("{i},1{i:03},{x},{y}"), "x|y"),
     "a first T that fits the rate": ("T,x,y\n" + rows("{T},{x},{y}"), "x|y", RATE),
     "units that we do not convert": ("t,x,y\n,mm/s,Pa\n" + TXY, "x mm/s|y Pa"),
+    "keyed rows with numbers last": ("CH,A,B\nMode,DC,DC\nUnit,V,V\nRatio,1.0,1.0\n" + TXY, "A V|B V"),
+    "keys beside no column": ("Name,a,b\nUnit,g,g\nSample rate,1000,1000\n" + rows("{x},{y}"), "a g|b g"),
+    "stamps and a blank": (rows("{stamp} {x},{y}"), "ch1|ch2"),
+    "a clock from midnight": (rows("0,0,{whole},{ms}000,{x},{y}"), "ch1|ch2"),
     "an empty last column": ("time,x,y,comment\n" + TXY, "x|y"),
     "units after a stroke": ("t/s;U1/V;I / A\n" + TXY.replace(",", ";"), "U1/V V|I / A A"),
     "a wrong title over ms": ("Frequency [ms],x,y\n" + rows("{i},{x},{y}"), "x|y"),
@@ -169,7 +173,7 @@ def test_an_option_that_does_not_fit_is_refused(read, options, message):
         read("t,x,y\n" + TXY, **options)
 
 
-@pytest.mark.parametrize("titles", ["x,T", "x,T_oil", "x,oil", "time,x,temp"])
+@pytest.mark.parametrize("titles", ["x,T", "x,T_oil", "x,oil", "time,x,T"])
 @pytest.mark.parametrize("warming", [20 + np.arange(ROWS) / 1000, (30 - 9 * np.exp(-np.arange(ROWS) / 500)).round(1)])
 def test_a_rising_temperature_is_no_time(read, titles, warming):
     lines = (f"{f'{i / 1000},' * ('time' in titles)}{X[i]},{warming[i]}\n" for i in range(ROWS))
@@ -195,6 +199,11 @@ def test_every_column_that_is_no_channel_is_named_and_a_dead_one_stays(read):
 def test_times_that_are_rounded_in_pairs_are_no_minima_and_maxima(read):
     signal = read("time,x,oil\n" + "".join(f"{i // 2 / 1000},{X[i]},{20 + i // 99}\n" for i in range(ROWS)))
     assert (signal.rate_hz, signal.channels) == (2000, ("x", "oil"))
+
+
+@pytest.mark.parametrize(("titles", "pattern"), [("x,T", "{x},{i}e-2"), ("time,x,T", "{t},{x},{i}e-2")])
+def test_a_temperature_may_rise_from_zero(read, titles, pattern):
+    assert read(f"{titles}\n{rows(pattern)}", rate=1000).channels == ("x", "T")
 
 
 def test_small_counts_beside_whole_seconds_are_no_fraction(read):
