@@ -1,6 +1,6 @@
 """Where a monitor's processes listen. Each writes its address into the data folder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -21,6 +21,8 @@ class Endpoint:
     keys: Path | None = None
     # Which of the allowed keys is the server's. Left out, any of them will do.
     key_name: str | None = None
+    # The process was told to stop, and has. ZeroMQ drops its last words if a client has not read them by then.
+    ended: bool = field(default=False, compare=False)
 
 
 _ENDPOINT = TypeAdapter(Endpoint)

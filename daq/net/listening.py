@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 
 from humwatch.daq.errors import InputError
@@ -55,3 +56,5 @@ def listening(
         stack.callback(thread.join)
         stack.callback(leaving.set)
         yield hub
+        with suppress(OSError):
+            announce(folder, process, replace(endpoint, ended=True))

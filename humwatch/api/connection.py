@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Self
 
@@ -77,7 +77,10 @@ class Connection:
     def _poll(self) -> None:
         """Only the time spent here counts as silence, so a notebook may pause for as long as it likes."""
         began, before = time.monotonic(), self._client.worker_status
-        for message in self._client.poll(POLL_SECONDS):
+        messages = self._client.poll(POLL_SECONDS)
+        if (not messages and self._client.worker_ended) or any(isinstance(each, Stopped) for each in messages):
+            messages += [*self._last_results(), Stopped()]
+        for message in messages:
             match message:
                 case ChunkMessage():
                     self._waiting.extend((None, window) for window in self._cutter.push(message.chunk))
@@ -92,6 +95,13 @@ class Connection:
                 f"No monitor answered at {self._where} for {self._timeout:g} s. Check that it is running and, if it "
                 "uses keys, that each side allows the other's."
             )
+
+    def _last_results(self) -> Iterable[ResultMessage]:
+        """From the history, if it is on this machine. A replay's own is gone by now."""
+        assets = self._client.assets
+        if "://" in self._where or any(asset.has_recorded_history for asset in assets):
+            return ()
+        return self._client.last_results({asset.name: DataFolder(Path(asset.folder)) for asset in assets}.__getitem__)
 
 
 def connect(

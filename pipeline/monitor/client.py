@@ -63,6 +63,12 @@ class Client:
         return self.worker_status is None or time.monotonic() - self._worker_status_at > SILENT_SECONDS
 
     @property
+    def worker_ended(self) -> bool:
+        """Whether the worker that was heard has stopped in good order. Only its data folder can tell."""
+        endpoint = self._folder and self.worker_status and find(self._folder, "worker")
+        return bool(endpoint and endpoint.ended)
+
+    @property
     def assets(self) -> list[AssetStatus]:
         """While the worker is silent, each one's condition is `no_contact` and all else is stale."""
         assets = self.worker_status.assets if self.worker_status else ()

@@ -1,3 +1,4 @@
+import csv
 import subprocess
 
 import pytest
@@ -23,10 +24,16 @@ def test_a_monitor_runs_a_model_of_arrays_and_is_followed_to_its_end(three_class
                     if both is None and (both := max(windows.keys() & results.keys(), default=None)) is not None:
                         assert connection.status.methods[0].method == "spectral"
                         monitor.terminate()
+                        # A notebook is busy elsewhere while the monitor ends.
+                        monitor.wait(60)
         finally:
             monitor.terminate()
     assert model.analyze(windows[both].data)[0].verdict == results[both].verdict
     assert list(results) == list(range(min(results), max(results) + 1))
+    subprocess.run([command, "export", tmp_path / "site", "--results", "-o", tmp_path / "r.csv"], check=True)
+    assert max(results) == max(
+        int(row["window"]) for row in csv.DictReader((tmp_path / "r.csv").read_text("utf-8-sig").splitlines())
+    )
 
 
 def test_silence_is_an_error(tmp_path):
