@@ -19,9 +19,12 @@ theme:
   name: material
   # The theme's own fonts would come from the network.
   font: false
-  features: [content.code.copy, navigation.footer, navigation.sections]
+  features: [navigation.footer, navigation.sections]
+
+extra_css: [manual.css]
 
 markdown_extensions:
+  - attr_list
   - pymdownx.highlight
   - pymdownx.superfences
   - toc:
@@ -33,7 +36,12 @@ markdown_extensions:
 nav:
   - Start: index.md
   - Guides:
-      - commissioning.md
+      - guides/try.md
+      - guides/recordings.md
+      - guides/bench.md
+      - guides/commission.md
+      - guides/alarm.md
+      - guides/python.md
   - Reference:
       - glossary.md
       - commands.md

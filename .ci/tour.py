@@ -6,24 +6,20 @@ broker on loopback and that broker's certificate.
 
 import json
 import os
-import shutil
 import signal
 import socket
 import subprocess
 import sys
-import sysconfig
-import time
 from importlib.util import find_spec
 from pathlib import Path
 
+from guides import HUMWATCH, follow, humwatch, until
 from paho.mqtt import subscribe
 from paho.mqtt.enums import MQTTProtocolVersion
 from pymodbus.client import ModbusTcpClient
 
 from humwatch.daq.folder import DataFolder
 
-HUMWATCH = shutil.which("humwatch", path=sysconfig.get_path("scripts"))
-PATIENCE_SECONDS = 240
 SITE = """
 profile = "bench"
 acquisition.source = "sim"
@@ -42,20 +38,6 @@ blind_windows = 2
 settle_seconds = 1
 limits = { cool_down_seconds = 0, current_limit_amperes = "none" }
 """
-
-
-def humwatch(*arguments):
-    done = subprocess.run([HUMWATCH, *arguments], input=b"", stdout=subprocess.PIPE, timeout=PATIENCE_SECONDS)
-    done.check_returncode()
-    return done.stdout
-
-
-def until(what, condition):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline, f"never true: {what}"
-        time.sleep(0.2)
-    print(what, flush=True)
 
 
 def verdicts(lines):
@@ -122,3 +104,4 @@ if __name__ == "__main__":
     assert not find_spec("tornado"), "with tornado, pyzmq hides a wrong event loop on Windows"
     monitor_kill_and_replay(int(sys.argv[1]), sys.argv[2])
     bench_campaign()
+    follow("commission")
