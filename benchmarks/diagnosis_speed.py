@@ -1,8 +1,11 @@
-"""How long training takes through the command, and how long the gate and each method take on one window."""
+"""How long training takes through the command, and how long the gate and each method take on a window, alone
+and in a batch.
+"""
 
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,9 +16,9 @@ from benchmarks.diagnosis_simulated import examples
 from benchmarks.report import met
 from benchmarks.running import humwatch
 from humwatch.daq.stream import Window
-from humwatch.pipeline.diagnosis.judge import judge
+from humwatch.pipeline.diagnosis.judge import judge_all
 from humwatch.pipeline.diagnosis.model import load_model
-from humwatch.pipeline.diagnosis.quality.gate import Quality, inspect
+from humwatch.pipeline.diagnosis.quality.gate import Quality, inspect_all
 
 TRAINING_SECONDS = {"auto": 180, "spectral": 10, "vmd-mlp": None, "ceemdan-dpc": None, "baseline": None}
 JUDGING_MS = {"spectral": None, "baseline": None, "vmd-mlp": 20, "ceemdan-dpc": 250}
@@ -31,19 +34,25 @@ def speed() -> Iterator[Row]:
             ).seconds
             target = (f"{most} s", met(seconds < most)) if most else ("", "")
             yield f"`train --method {method}`, 7 x 100 windows", f"{seconds:.1f} s", *target
-        yield _per_window("The gate", inspect, windows, None)
+        yield from _per_window("The gate", lambda some, _: inspect_all(some), windows, None)
         for method, most in JUDGING_MS.items():
             model = load_model(Path(folder, f"{method}.model"))
             model.warm_up()
-            yield _per_window(f"`{method}`", partial(judge, model, quality=Quality()), windows, most)
+            yield from _per_window(f"`{method}`", partial(judge_all, model), windows, most)
 
 
-def _per_window(name: str, work: Callable[[Window], object], windows: list[Window], most: int | None) -> Row:
-    times = []
-    for window in windows:
-        start = time.perf_counter()
-        work(window)
-        times.append(1000 * (time.perf_counter() - start))
-    median, slow = np.percentile(times, [50, 99])
+def _per_window(
+    name: str, work: Callable[[list[Window], list[Quality]], object], windows: list[Window], most: int | None
+) -> Iterator[Row]:
+    qualities = inspect_all(windows)
+
+    def milliseconds(part: slice) -> float:
+        # Copies, so that no model finds another's measurement.
+        some, start = [replace(window) for window in windows[part]], time.perf_counter()
+        work(some, qualities[part])
+        return 1000 * (time.perf_counter() - start) / len(some)
+
+    median, slow = np.percentile([milliseconds(slice(place, place + 1)) for place in range(len(windows))], [50, 99])
     target = (f"{most} ms", met(slow < most)) if most else ("", "")
-    return f"{name}, one bench window", f"median {median:.2f} ms, 99th percentile {slow:.2f} ms", *target
+    yield f"{name}, one bench window", f"median {median:.2f} ms, 99th percentile {slow:.2f} ms", *target
+    yield f"{name}, each window of a batch", f"{milliseconds(slice(None)):.2f} ms", "", ""

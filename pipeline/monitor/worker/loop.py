@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 Report = Callable[[str, int, int], None]
 
+# In a fleet of any size, since a plant's watchdog follows the heartbeat that each status counts up.
+STATUS_SECONDS = 0.5
 HOUSEKEEPING_SECONDS = 0.04
 QUICK_BATCH = 32
 STUCK_LANE_SECONDS = 120.0
@@ -137,7 +139,7 @@ class Worker:
         now = self._housekeeping_at = time.monotonic()
         self._receive([asset for asset in self._assets.values() if asset.link.needs_attention])
         changed = any(asset.changed for asset in self._assets.values())
-        if now - self._status_at >= min(self._pacing.status, self._pacing.quickest_status if changed else math.inf):
+        if now - self._status_at >= min(STATUS_SECONDS, self._pacing.quickest_status if changed else math.inf):
             self._publish_status()
         # A lane that never returns stops the beat, and the supervisor then starts a new worker.
         if all(now - (lane.busy_since or now) < STUCK_LANE_SECONDS for lane in self._lanes.values()):

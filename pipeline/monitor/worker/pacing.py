@@ -10,8 +10,7 @@ class Pacing(NamedTuple):
 
     # The least between two looks at the sockets. The windows that gather meanwhile are judged together.
     turn: float
-    # Between statuses, and between hellos to each acquisition. Both stay well under the silence that a peer minds.
-    status: float
+    # Between hellos to each acquisition. It stays well under the silence that a peer minds.
     hello: float
     # The least between statuses, when a new result brings one forward.
     quickest_status: float
@@ -23,7 +22,6 @@ class Pacing(NamedTuple):
         others = max(assets - 1, 0)
         return cls(
             turn=min(0.0002 * others, 0.05),
-            status=min(max(0.01 * assets, 0.5), 1.25),
             hello=min(max(0.01 * assets, HELLO_SECONDS), 1.0),
             quickest_status=0.02 * assets,
             history=min(0.04 * others, 4.0),
