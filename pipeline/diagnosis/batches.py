@@ -7,11 +7,11 @@ import numpy as np
 
 from humwatch.daq.stream import Window
 
-# Enough to spread Python's cost over many windows, and few enough for the processor's cache.
-VALUES_PER_BATCH = 250_000
+# Enough that threads seldom meet at the interpreter. A batch takes about 40 bytes a value while it is judged.
+VALUES_PER_BATCH = 800_000
 # glibc hands a batch's memory back to the system each time, which makes the work half as long again, until it has
 # seen a larger block freed. This one is never touched.
-np.empty(24 << 20, np.uint8)
+np.empty(31 << 20, np.uint8)
 
 T = TypeVar("T")
 

@@ -20,7 +20,7 @@ VMDPY_ITERATIONS = 499
 
 @dataclass(frozen=True)
 class Engine:
-    """Each takes the keywords of the function of that name in `pipeline.kernels`, other than `threads`.
+    """Each takes the keywords of the function of that name in `pipeline.kernels`. Only VMD takes `threads`.
 
     In the reference engine the EMD family takes one series at a time.
     """
@@ -53,6 +53,7 @@ def _vmdpy(
     start_hz: object = None,
     tol: float = 1e-7,
     max_iter: int = 500,
+    threads: int | None = None,
 ) -> "VmdResult":
     """vmdpy chooses its own starts and iteration limit, and its tolerance is absolute."""
     from vmdpy import VMD

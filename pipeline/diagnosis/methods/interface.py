@@ -83,7 +83,7 @@ class ModelInfo(Recipe):
 class Measurement:
     features: Floats
     details: Details = field(default_factory=dict)
-    # What the features were taken from, for the console's Why view.
+    # What the features were taken from, for the console's Why view. Only a batch of one need have them.
     workings: Arrays = field(default_factory=dict)
 
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +19,10 @@ KINDS = 2
 MAX_NETWORK_ROWS = 10_000
 WEIGHT_DECAY = 0.1
 TRAINING_STEPS = 300
+# On a shorter series, threads spend more on handing the interpreter to each other than they gain.
+SAMPLES_WORTH_THREADS = 30_000
+# The modes of this many samples stay in the cache.
+VALUES_AT_ONCE = 80_000
 # Modes closer than this share of the rate have settled on one line.
 MERGED_MODES = 1e-3
 
@@ -31,6 +36,12 @@ def start_frequencies(recipe: Recipe) -> list[float] | None:
 
 
 def measure(batch: Sequence[Signals], recipe: Recipe) -> list[Measurement]:
+    size = max(VALUES_AT_ONCE // batch[0].data.size, 1)
+    parts = (_measure_part(batch[first : first + size], recipe) for first in range(0, len(batch), size))
+    return [its if len(batch) == 1 else replace(its, workings={}) for part in parts for its in part]
+
+
+def _measure_part(batch: Sequence[Signals], recipe: Recipe) -> list[Measurement]:
     settings, rate_hz = recipe.settings.vmd_mlp, batch[0].rate_hz
     result = engine_named(recipe.settings.engine).vmd(
         np.array([signals.data for signals in batch]),
@@ -40,13 +51,15 @@ def measure(batch: Sequence[Signals], recipe: Recipe) -> list[Measurement]:
         start_hz=start_frequencies(recipe),
         tol=settings.tol,
         max_iter=settings.max_iter,
+        threads=None if batch[0].data.shape[1] >= SAMPLES_WORTH_THREADS else 1,
     )
     centres, converged = result.center_hz.round(1).tolist(), result.converged.all(axis=1).tolist()
     merged = np.diff(result.center_hz) < MERGED_MODES * rate_hz
-    # One window's modes fill the cache.
+    kinds = energy(result.modes), kurtosis(result.modes)
+    features = np.hstack([its.reshape(len(batch), -1) for its in kinds])
     return [
         Measurement(
-            np.concatenate([energy(modes).ravel(), kurtosis(modes).ravel()]),
+            features[place],
             {"center_hz": centres[place], "converged": converged[place], "merged_modes": bool(merged[place].any())},
             {"modes": modes, "center_hz": result.center_hz[place]},
         )

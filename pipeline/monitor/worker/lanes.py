@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 
 # The quick methods take a millisecond or so each. On threads of their own they would mostly queue for the interpreter.
 QUICK_LANE = "quick"
+# The most windows that the gate or a quick method takes at once. More would add to the memory and the latency.
+QUICK_BATCH = 16
 SKIPPED = cannot_assess(Reason.SKIPPED, "The worker was behind and skipped this window.")
 
 

@@ -14,7 +14,7 @@ from humwatch.daq.net.hub import Hub
 from humwatch.daq.net.keys import Keys
 from humwatch.pipeline.monitor.commands import Status
 from humwatch.pipeline.monitor.messages import EveryResult, Progress, Stopped, WorkerStatus
-from humwatch.pipeline.monitor.worker.lanes import QUICK_LANE, Lane
+from humwatch.pipeline.monitor.worker.lanes import QUICK_BATCH, QUICK_LANE, Lane
 from humwatch.pipeline.monitor.worker.pacing import Pacing
 
 if TYPE_CHECKING:
@@ -26,7 +26,6 @@ Report = Callable[[str, int, int], None]
 # In a fleet of any size, since a plant's watchdog follows the heartbeat that each status counts up.
 STATUS_SECONDS = 0.5
 HOUSEKEEPING_SECONDS = 0.04
-QUICK_BATCH = 32
 STUCK_LANE_SECONDS = 120.0
 FINISH_SECONDS = 2.0
 VIEWER_WAIT_SECONDS = 3.0

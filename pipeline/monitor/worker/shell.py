@@ -27,7 +27,7 @@ from humwatch.pipeline.monitor.history.writer import HistoryWriter
 from humwatch.pipeline.monitor.incidents.keeper import IncidentKeeper
 from humwatch.pipeline.monitor.messages import AssetStatus
 from humwatch.pipeline.monitor.worker.fit import Fit
-from humwatch.pipeline.monitor.worker.lanes import QUICK_LANE, Lane, Task
+from humwatch.pipeline.monitor.worker.lanes import QUICK_BATCH, QUICK_LANE, Lane, Task
 from humwatch.pipeline.monitor.worker.pacing import Pacing
 from humwatch.pipeline.monitor.worker.plan import AssetPlan
 
@@ -172,7 +172,7 @@ def receive_all(assets: Iterable[AssetShell]) -> None:
     """Takes what has arrived for these assets. Their windows go through the gate together."""
     arrived = ((asset, message, message.window) for asset in assets for message in asset.receive())
     for first in arrived:
-        batch = [first, *islice(arrived, batch_size(first[2]) - 1)]
+        batch = [first, *islice(arrived, min(batch_size(first[2]), QUICK_BATCH) - 1)]
         for (asset, message, window), quality in zip(batch, inspect_all([its[2] for its in batch]), strict=True):
             asset.take_window(message, window, quality)
 
