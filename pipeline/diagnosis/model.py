@@ -83,7 +83,12 @@ class Model:
         return f"{line}; simulated data" if self.info.simulated else line
 
     def save(self, path: Path | str) -> None:
-        write_atomically(Path(path), model_file.pack(self._members))
+        write_atomically(Path(path), self._packed)
+
+    @cached_property
+    def _packed(self) -> bytes:
+        """A fleet's worker saves one model in the folder of every asset that uses it."""
+        return model_file.pack(self._members)
 
     def check_fits(self, stream: Stream) -> None:
         self.rows(stream)

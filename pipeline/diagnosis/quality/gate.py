@@ -36,6 +36,8 @@ class Quality:
     advice: dict[str, Reason] = field(default_factory=dict)
     # Kept for the methods, so that no spectrum is taken twice. It is twice the window's size.
     centred: Centred | None = field(default=None, compare=False, repr=False)
+    # The RMS at each of the first multiples of the mains frequency, shaped (channels, multiples).
+    line_levels: Floats | None = field(default=None, compare=False, repr=False)
 
     @property
     def unfit_to_learn(self) -> dict[str, Reason]:
@@ -52,6 +54,7 @@ class Quality:
             {name: reason for name, reason in problems if name in names},
             {name: reason for name, reason in self.advice.items() if name in names},
             self.centred,
+            self.line_levels,
         )
 
 
@@ -73,13 +76,13 @@ def _inspect_alike(windows: list[Window]) -> list[Quality]:
     batch = _Inspection(windows, with_spectrum=len(orders) > 1)
     batch.check_samples()
     batch.check_ghosts()
-    if stream.mains_hz and len(orders) > 1:
-        batch.check_hum(stream.mains_hz, orders)
+    levels = batch.check_hum(stream.mains_hz, orders) if stream.mains_hz and len(orders) > 1 else None
     return [
         Quality(
             {names[row]: problems[row] for row in sorted(problems)},
             {names[row]: reason for row, reason in advice.items()},
             batch.centred.of(place),
+            None if levels is None else levels[place],
         )
         for place, (problems, advice) in enumerate(zip(batch.problems, batch.advice, strict=True))
     ]
@@ -139,10 +142,11 @@ class _Inspection:
         own, other = (spectrum[place, rows] if spectrum else spectrum_of(self.data[place, rows], 1)).values
         return bool(np.cos(np.angle(own * other.conj())).mean() > GHOST_PHASE_AGREEMENT)
 
-    def check_hum(self, mains_hz: float, orders: NDArray[np.int64]) -> None:
+    def check_hum(self, mains_hz: float, orders: NDArray[np.int64]) -> Floats:
+        """Returns the level of each line."""
         data, (_, rms, spectrum) = self.data, self.centred
         assert spectrum is not None
-        lines, rate_hz = hum.line_powers(spectrum, mains_hz, orders), self.stream.rate_hz
+        (lines, levels), rate_hz = hum.measure_lines(spectrum, mains_hz, orders), self.stream.rate_hz
         # Each axis counts in units of its own range, and only where no supply channel has settled the matter.
         weights, humming = np.zeros(rms.shape), []
         for place, (its_lines, power) in enumerate(zip(lines.tolist(), spectrum.power, strict=True)):
@@ -169,6 +173,7 @@ class _Inspection:
                     problems[row] = Reason.DRIFTING
                 elif knocks == "repeated":
                     self.advice[place][row] = Reason.LOOSE_MOUNT
+        return levels
 
     def _hums(self, place: int, row: int, lines: list[float], power: Floats) -> bool:
         return row not in self.problems[place] and (

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from humwatch.pipeline.diagnosis.features.signals import Floats
-from humwatch.pipeline.diagnosis.features.spectrum import MAINS_TOLERANCE, Spectrum
+from humwatch.pipeline.diagnosis.features.spectrum import LOBE, MAINS_TOLERANCE, Spectrum
 from humwatch.pipeline.diagnosis.features.statistics import mean
 
 # Noise passes 30 times its median power in one bin of a thousand million.
@@ -30,18 +30,21 @@ KNOCK_OVER_SIGNAL, KNOCK_OVER_ORDINARY = 0.5, 7.0
 CYCLES_PER_BLOCK, KNOCKING_BLOCK_SHARE = 3, 0.33
 
 
-def line_powers(spectrum: Spectrum, mains_hz: float, orders: NDArray[np.int64]) -> Floats:
-    """The peak power at each of the first multiples of the mains frequency, or 0 where none stands out.
+def measure_lines(spectrum: Spectrum, mains_hz: float, orders: NDArray[np.int64]) -> tuple[Floats, Floats]:
+    """At the first multiples of the mains frequency: the peak power, or 0 where no line stands out; and the RMS.
 
     Shaped (windows, channels, orders). A line is compared with the median of the bins that are nearest to it.
     """
     around, could_be_line = around_lines(spectrum, mains_hz, orders)
-    peaks = (around * could_be_line).max(axis=-1)
+    places = np.where(could_be_line, around, -1).argmax(axis=-1)[..., None]
+    lobe = places + LOBE
+    powers = np.take_along_axis(around, lobe.clip(0, around.shape[-1] - 1), axis=-1)
+    peaks, levels = powers[..., LOBE[-1]], np.sqrt((powers * (lobe >= 0) * (lobe < around.shape[-1])).sum(axis=-1))
     least = LEAST_LINE_SHARE * spectrum.power.max(axis=-1, keepdims=True)
     floors = floors_of(around)
     if around.shape[-1] < FEW_BINS:
         floors = np.maximum(floors, _pooled_floors(spectrum, mains_hz, peaks.shape[-1]))
-    return peaks * (peaks > np.maximum(LINE_OVER_FLOOR * floors, least))
+    return peaks * (peaks > np.maximum(LINE_OVER_FLOOR * floors, least)), levels
 
 
 def _pooled_floors(spectrum: Spectrum, mains_hz: float, orders: int) -> Floats:

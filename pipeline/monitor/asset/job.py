@@ -69,7 +69,8 @@ class Job:
 
     def shed_spectrum(self) -> None:
         """For a job that may be kept a while, since a spectrum holds its whole batch in memory."""
-        self.harmonics, self.quality = self.harmonics, replace(self.quality, centred=None)
+        if self.quality.centred is not None:
+            self.quality = replace(self.quality, centred=self.quality.centred._replace(spectrum=None))
 
     def evidence(self) -> Evidence:
         """With the verdicts that there are so far."""

@@ -5,9 +5,8 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-import numpy as np
-
 from humwatch.daq.stream import Window
+from humwatch.pipeline.diagnosis.features.centred import centre
 from humwatch.pipeline.diagnosis.features.signals import OPERATING, operating_rows
 from humwatch.pipeline.diagnosis.quality.gate import Quality
 from humwatch.pipeline.diagnosis.verdict import Reason
@@ -29,9 +28,10 @@ def operating_point(window: Window, quality: Quality) -> dict[str, float]:
     """As series of the trends. A channel comes before a tag of the same role, as it does in the baseline."""
     found = _good_tags(window)
     for role, row in operating_rows(window.stream).items():
-        channel, samples = window.stream.channels[row], window.data[row].astype(np.float64)
-        if samples.size and quality.problems.get(channel.name) in (None, Reason.DE_ENERGISED):
-            value = samples.mean() if role == "temperature" else math.sqrt(samples @ samples / samples.size)
+        channel = window.stream.channels[row]
+        if window.data.size and quality.problems.get(channel.name) in (None, Reason.DE_ENERGISED):
+            means, rms, _ = quality.centred or centre(window.data)[1]
+            value = means[row] if role == "temperature" else math.hypot(means[row], rms[row])
             found[OPERATING[role]] = channel.unit, float(value)
     return {
         f"{kind}:{unit}": abs(value) if kind == "load" else value

@@ -82,7 +82,7 @@ class HistoryFile:
     def _open(self) -> History:
         self._history, self._models_kept = History(self._folder), False
         self._history.db.execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
-        self._identity = self._folder.history.stat()
+        self._identity, self._check_at = self._folder.history.stat(), time.monotonic() + CHECK_SECONDS
         return self._history
 
     def close(self) -> None:

@@ -1,7 +1,8 @@
 """Puts records into an open history, and removes what has grown old."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from humwatch.pipeline.monitor.history.schema import DAY, HOUR, MINUTE, TREND_SPANS
 from humwatch.pipeline.monitor.history.series import only_summed, series_of
@@ -10,13 +11,14 @@ from humwatch.pipeline.monitor.history.trends import has_days, minutes_kept_from
 from humwatch.pipeline.monitor.records import JudgedWindow, Record
 
 PRUNE_EVERY_WINDOWS = 500
+ROWS_PER_STATEMENT = 64
 TABLES = ("windows", "results", "events", "journal", "alarm_states", "trends")
 
 # The values that the trends have yet to get, by minute and series.
 _Unsummed = dict[tuple[int, str], list[float]]
 
 _ADD_TO_TREND = """
-INSERT INTO trends VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (span, start, series) DO UPDATE
+INSERT INTO trends VALUES {} ON CONFLICT (span, start, series) DO UPDATE
 SET low = min(low, excluded.low), high = max(high, excluded.high), total = total + excluded.total,
     count = count + excluded.count
 """
@@ -62,7 +64,7 @@ def insert(history: History, records: Iterable[Record], keep_seconds: float) -> 
             if record.entry is not None:
                 db.execute("INSERT INTO journal VALUES (NULL, ?, ?)", (last_id, record.entry.as_json()))
             rows = [(last_id, event.time, event.kind, event.as_json()) for event in record.events]
-            db.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", rows)
+            _insert_rows(history, "INSERT INTO events (after_window, time, kind, event) VALUES {}", rows)
             if record.alarms is not None:
                 db.execute("REPLACE INTO alarm_states VALUES (?, ?)", (last_id, record.alarms.model_dump_json()))
         _add_to_trends(history, unsummed)
@@ -70,10 +72,17 @@ def insert(history: History, records: Iterable[Record], keep_seconds: float) -> 
 
 def _add_to_trends(history: History, unsummed: _Unsummed) -> None:
     sums = [(minute, name, min(its), max(its), sum(its), len(its)) for (minute, name), its in unsummed.items()]
-    history.db.executemany(
-        _ADD_TO_TREND, [(span, minute // span * span, *rest) for span in TREND_SPANS for minute, *rest in sums]
-    )
+    rows = [(span, minute // span * span, *rest) for span in TREND_SPANS for minute, *rest in sums]
+    _insert_rows(history, _ADD_TO_TREND, rows)
     unsummed.clear()
+
+
+def _insert_rows(history: History, statement: str, rows: Sequence[tuple[object, ...]]) -> None:
+    """Many rows a statement, since `executemany` gives up the interpreter for each, and must then wait for it."""
+    for first in range(0, len(rows), ROWS_PER_STATEMENT):
+        some = rows[first : first + ROWS_PER_STATEMENT]
+        places = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
+        history.db.execute(statement.format(places), list(chain.from_iterable(some)))
 
 
 def _insert_window(history: History, window: JudgedWindow, unsummed: _Unsummed) -> int | None:
@@ -89,10 +98,21 @@ def _insert_window(history: History, window: JudgedWindow, unsummed: _Unsummed) 
     )
     if not added.rowcount:
         return None
-    db.executemany(
-        "INSERT INTO results VALUES (:id, :method, :state, :label, :reason, :latency_ms, :message, :json, :model)",
-        [vars(result) | {"id": added.lastrowid, "json": json.dumps(result.details)} for result in window.results],
-    )
+    rows = [
+        (
+            added.lastrowid,
+            it.method,
+            it.state,
+            it.label,
+            it.reason,
+            it.latency_ms,
+            it.message,
+            json.dumps(it.details),
+            it.model,
+        )
+        for it in window.results
+    ]
+    _insert_rows(history, "INSERT INTO results VALUES {}", rows)
     minute = int(window.time // MINUTE * MINUTE)
     for name, value in (series | only_summed(window)).items():
         unsummed.setdefault((minute, name), []).append(value)

@@ -16,6 +16,11 @@ MAX_WAITING = 3600
 RETRY_SECONDS = 2.0
 DROPPING = "The disk is not keeping up with the history, and results are being dropped from it."
 
+# Hundreds of a fleet's writers that all wait for the interpreter would crowd out the judging, so they take turns.
+_TURNS = threading.Semaphore(3)
+# After this, those whose turn it is are taken to be stuck.
+TURN_WAIT_SECONDS = 10.0
+
 WhenWritten = Callable[[], object] | None
 
 
@@ -86,8 +91,13 @@ class HistoryWriter:
                 when_written()
 
     def _write(self, records: list[Record]) -> bool:
-        if not self._file.write(records):
-            return False
+        has_turn = _TURNS.acquire(timeout=TURN_WAIT_SECONDS)
+        try:
+            if not self._file.write(records):
+                return False
+        finally:
+            if has_turn:
+                _TURNS.release()
         if window := next((record.window for record in reversed(records) if record.window), None):
             self.stored = Place(run=window.stream.run_id, window=window.index)
         return True

@@ -57,6 +57,8 @@ class Worker:
     def run(self) -> None:
         # A kernel that returns must get the interpreter back at once, not after the default 5 ms.
         sys.setswitchinterval(0.001)
+        # A fleet's status alone is thousands of objects, and none of them is in a cycle.
+        gc.set_threshold(50_000)
         threading.Thread(target=self._get_ready, name="prepare", daemon=True).start()
         try:
             while not self._lifeline.stop.is_set():
