@@ -13,7 +13,7 @@ class MonitorSettings(Table):
     models: tuple[SettingsPath, ...] = ()
     """The model files, one for each method. The option `--model` replaces them."""
     armed: tuple[str, ...] | None = None
-    """The methods that count for the overall state and the alarms. By default they are the baseline and every model
+    """The methods that count for the overall verdict and the alarms. By default they are the baseline and every model
     whose held-out score is good enough."""
     learn_baseline: bool = False
     """Whether to learn a baseline from the live signal, as `--learn` does."""
