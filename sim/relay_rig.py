@@ -65,6 +65,10 @@ class SimulatedBench(SimulatorSource):
         """The same number is the same mounting, in a resumed campaign too."""
         self.inject({"mounting": int(random_stream("bench mounting", self._mounting_seed, number).integers(1, 2**31))})
 
+    def mount_for_service(self) -> None:
+        """As `humwatch run --source sim` has it, so that a model with a reference of this mounting works there."""
+        self.inject({"mounting": SimulatorSource(self._acquisition, self._unit).state.mounting})
+
     def read(self) -> Chunk:
         self._catch_up()
         chunk = super().read()

@@ -103,7 +103,10 @@ class Rehearsal:
         prompt, rig = campaign.procedure.prompt, campaign.rig
         if (mounting := max(campaign.records.mounted.mounting, 1)) != self._mounting:
             self._mounting = mounting
-            self.source.mount(mounting)
+            if campaign.blind is None:
+                self.source.mount(mounting)
+            else:
+                self.source.mount_for_service()
         if (level := campaign.procedure.level) is not self._level:
             self._level = level
             if level in self._levels:

@@ -138,7 +138,10 @@ def _rows(manifest: Path) -> Iterator[tuple[int, dict[str, str]]]:
     if not manifest.is_file():
         raise InputError(f"There is no manifest at {manifest}. It is a CSV file with the columns path,label,run.")
     if manifest.stat().st_size > MAX_MANIFEST_BYTES:
-        raise InputError(f"{manifest} is over {MAX_MANIFEST_BYTES:,} bytes, too large for a manifest.")
+        raise InputError(
+            f"{manifest} is over {MAX_MANIFEST_BYTES:,} bytes, too large for a manifest. That is a CSV file that "
+            "lists your recordings in the columns path,label,run."
+        )
     try:
         lines = io.StringIO(manifest.read_text(encoding="utf-8-sig")).readlines()
         above, delimiter, header = _find_header(manifest, lines)
@@ -153,7 +156,10 @@ def _rows(manifest: Path) -> Iterator[tuple[int, dict[str, str]]]:
             if any(cells) and not is_remark and [cell.casefold() for cell in cells] != header:
                 yield line, dict(zip(header, cells, strict=False))
     except UnicodeDecodeError:
-        raise InputError(f"{manifest} is not UTF-8 text. Save it as CSV UTF-8.") from None
+        raise InputError(
+            f"{manifest} is not UTF-8 text. Give a manifest, which is a CSV file that lists your recordings in the "
+            "columns path,label,run, and save it as CSV UTF-8."
+        ) from None
     except csv.Error as error:
         raise InputError(f"{manifest} is not well-formed CSV: {error}. Check its quotes.") from None
 

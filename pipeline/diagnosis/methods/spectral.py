@@ -185,13 +185,14 @@ class Spectral(Classifier):
         where = " and ".join(
             f"a {role} of {number_text(its)} {info.wired[role]}".strip() for role, its in point.items()
         )
+        unnamed = f"No class can be named at {where}."
         if doubts.may_be_load[0] > 1:
-            why = f"A load could draw that, and nothing else shows the nearest class, {nearest}, beyond doubt."
+            message = f"{unnamed} A load could draw that, and nothing else surely shows the nearest class, {nearest}."
         elif doubts.unseen[0] > 1:
-            why = f"The nearest class, {nearest}, was never trained there. It may be another load, voltage or fault."
+            other = "It may be another load, voltage or fault."
+            message = f"{unnamed} The nearest class, {nearest}, was never trained there. {other}"
         else:
-            why = str(verdict.message)
-        message = f"No class can be named at {where}. {why}"
+            message = f"{verdict.message} It was judged at {where}."
         return replace(verdict, message=message, details=verdict.details | {"operating_point": point})
 
     def _as_learned(self, arrays: Arrays, measurement: Measurement, info: ModelInfo) -> Floats | None:
