@@ -51,24 +51,21 @@ nav:
       - monitor.md
       - console.md
       - results.md
-      - quality.md
       - alarms.md
-      - history.md
       - recording.md
-      - visits.md
+      - history.md
+      - plant-outputs.md
+      - fleet.md
+      - files.md
+      - archives.md
       - methods.md
       - baseline.md
       - training.md
-      - papers.md
       - bench.md
-      - files.md
-      - archives.md
-      - fleet.md
-      - plant-outputs.md
+      - papers.md
       - simulator.md
       - python.md
       - signal-processing.md
-      - protocol.md
   - The project:
       - accuracy.md
       - benchmarks.md

@@ -1,4 +1,4 @@
-"""Acquisition's status and commands. docs/protocol.md describes them for other programs."""
+"""Acquisition's status and commands. docs/fleet.md describes them for other programs."""
 
 from enum import StrEnum, auto
 from typing import Annotated, ClassVar, Self

@@ -23,7 +23,7 @@ WORST_FIRST = tuple(State)
 
 
 class Reason(StrEnum):
-    # The quality gate's, which docs/quality.md lists.
+    # The quality gate's, which docs/results.md lists.
     GAP = auto()
     NOT_FINITE = auto()
     FLAT = auto()

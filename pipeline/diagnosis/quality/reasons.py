@@ -1,4 +1,4 @@
-"""Every `reason` code that the gate can give, with what it means for a person. docs/quality.md lists the same."""
+"""Every `reason` code that the gate can give, with what it means for a person. docs/results.md lists the same."""
 
 from humwatch.pipeline.diagnosis.verdict import Reason
 

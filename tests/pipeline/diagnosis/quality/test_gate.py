@@ -148,7 +148,7 @@ def test_measured_recordings_pass(public_data, path, options):
 
 
 def test_every_reason_is_documented():
-    page = (Path(__file__).parents[4] / "docs" / "quality.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[4] / "docs" / "results.md").read_text(encoding="utf-8")
     verdicts = ("learning", "baseline_misfit", "outside_baseline", "unlike_training", "no_reference")
     assert [code for code in (*PROBLEMS, *ADVICE, *verdicts) if f"| `{code}` |" not in page] == []
 
