@@ -23,7 +23,7 @@ WORST_FIRST = tuple(State)
 
 
 class Reason(StrEnum):
-    # The quality gate's, which docs/results.md lists.
+    # The quality gate's. docs/results.md lists these and the rest.
     GAP = auto()
     NOT_FINITE = auto()
     FLAT = auto()
@@ -48,7 +48,7 @@ class Reason(StrEnum):
     OUTSIDE_BASELINE = auto()
     LEARNING = auto()
     BASELINE_MISFIT = auto()
-    # The monitor's, which docs/results.md lists.
+    # The monitor's.
     SKIPPED = auto()
     MODEL_MISMATCH = auto()
     MODEL_DAMAGED = auto()
