@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from humwatch.daq.errors import InputError
-from humwatch.daq.files.axes import could_name_axis, is_titled_axis, looks_like_axis
+from humwatch.daq.files.axes import could_name_axis, is_titled_axis, looks_like_axis, why_no_signal
 from humwatch.daq.files.clock import use_time_tracks
 from humwatch.daq.files.limits import check_size
 from humwatch.daq.files.options import ReadOptions
@@ -29,6 +29,8 @@ _MAY_BE_RATE = re.compile(r"(?i).*(freq|rate|hz|interval).*|f|ts")
 _NAMES_KEY = re.compile(r"(?i)channels|(channel_?|ch_?)?(names?|labels|titles)")
 _UNITS_KEY = re.compile(r"(?i)(y_?|channel_?)?units?")
 _FACTOR_KEY = re.compile(r"(?i)factor|scale|gain")
+# A number that is stored as text, unless its mark may group thousands.
+_PLAIN = re.compile(r"\d+(?:[.,](?!\d{3}$)\d+)?")
 _X_AXIS = re.compile(r"(?i)(.*\.)?x_?(values|axis|unit)")
 
 
@@ -50,6 +52,8 @@ def leaves_of(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, NDAr
         value = {field: value[field] for field in value.dtype.names}
     elif isinstance(value, np.ndarray) and value.dtype == object:
         value = list(value.ravel())
+    elif isinstance(value, np.ndarray) and value.dtype.kind in "mM":
+        value = np.divide(value - np.zeros((), value.dtype), np.timedelta64(1, "s"))
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from leaves_of(f"{name}.{key}" if name else key, inner, depth + 1)
@@ -68,6 +72,11 @@ def array_contents(path: Path, format: str, leaves: dict[str, NDArray], options:
     texts = {name: [text.strip() for text in v.ravel().tolist()] for name, v in leaves.items() if v.dtype.kind == "U"}
     numbers = {name: value for name, value in leaves.items() if value.dtype.kind in "iuf"}
     scalars = {name: float(value) for name, value in numbers.items() if value.ndim == 0}
+    scalars |= {
+        name: float(found[0].replace(",", "."))
+        for name, found in texts.items()
+        if len(found) == 1 and _PLAIN.fullmatch(found[0])
+    }
     series = {name: value for name, value in numbers.items() if value.ndim in (1, 2) and value.size and name != "gaps"}
     if spectra := [name for name, found in texts.items() if _X_AXIS.match(name) and found == ["Hz"]]:
         raise InputError(f"{path} holds no time history: {spectra[0]} says that its values run over frequency.")
@@ -94,7 +103,8 @@ def array_contents(path: Path, format: str, leaves: dict[str, NDArray], options:
             numbered = f"{name}_{row + 1}" if name else f"ch{row + 1}"
             title = titles[row] if titles else name if name and len(rows) == 1 else numbered
             unit = units[row] if units else split_unit(_last_word(title))[1]
-            tracks.append(Track(title, len(values), unit, rate, leads_matrix=row == 0 < len(rows) - 1 and not titles))
+            leads, left_out = row == 0 < len(rows) - 1 and not titles, "" if options.variable else why_no_signal(title)
+            tracks.append(Track(title, len(values), unit, rate, leads_matrix=leads, left_out=left_out))
             arrays.append(values)
     if not tracks:
         raise InputError(f"{path} holds no time history: none of its variables is a list of real numbers.")

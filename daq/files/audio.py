@@ -27,6 +27,7 @@ MAX_LOSSY_HOURS = 24
 SETTLING_SAMPLES = 16_384
 # An MP3's frames differ in size by at most this factor.
 BITRATE_RANGE = 40
+JOINED = "holds several recordings end to end, of which only the first would be read. Convert it to WAV."
 CUT_SHORT = "The file was cut short: it ends before its writer had finished."
 
 
@@ -50,11 +51,15 @@ def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Content
             raise InputError(f"{path} declares over {MAX_LOSSY_HOURS} hours, the limit for {format}. Split it.")
         notes.append(f"{format} is lossy: it drops faint lines and high frequencies. Record as WAV where you can.")
     if file.format == "OGG":
-        # The last page carries a flag.
+        first = stored.read(18)
         stored.seek(max(0, path.stat().st_size - (1 << 16)))
-        cut_short = not re.search(rb"OggS\x00[\x04-\x07]", stored.read())
+        # Each page has the serial number of its stream, and the last carries a flag.
+        pages = re.findall(rb"(?s)OggS\x00([\x00-\x07]).{8}(.{4})", stored.read())
+        if any(serial != first[14:] for _, serial in pages):
+            raise InputError(f"{path} {JOINED}")
+        cut_short = not any(ord(flags) & 4 for flags, _ in pages)
     elif file.format == "MP3":
-        states_length = re.search(rb"Xing|Info|VBRI", stored.read(1 << 16)) is not None
+        states_length = _states_length(path, stored)
         if not states_length:
             # The decoder stops at a length that it guesses from the file's size, so the file is made to look larger.
             size = path.stat().st_size
@@ -107,6 +112,19 @@ class _Frames:
         if len(self._file.read(out=frames)) < len(frames):
             raise InputError(f"{self._path} is damaged: it holds fewer samples than it declares.")
         return frames
+
+
+def _states_length(path: Path, stored: BinaryIO) -> bool:
+    """An MP3's first frame may state it, and the decoder stops there whatever follows."""
+    tag, size = stored.read(10), path.stat().st_size
+    start = stored.seek(sum(byte << 7 * n for n, byte in enumerate(tag[:5:-1])) if tag.startswith(b"ID3") else 0)
+    head = stored.read(1 << 16)
+    if found := re.search(rb"(?s)(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f].{4}(.{4})", head):
+        stored.seek(max(0, size - 512))
+        is_tagged = re.search(rb"APETAGEX|LYRICS", stored.read())
+        if size - start - found.start() - int.from_bytes(found[1], "big") > 1024 and not is_tagged:
+            raise InputError(f"{path} {JOINED}")
+    return re.search(rb"Xing|Info|VBRI", head) is not None
 
 
 def _decoded(file: _Sound, *, keep: bool) -> tuple[int, NDArray | None]:

@@ -20,14 +20,16 @@ PREFIXES = 1.0, 1e-3, 1e-6, 1e-9
 HOTTEST = 450
 _TIME_NAME = re.compile(
     r"(?:(?:rel(?:ative)?|abs(?:olute)?|elapsed|unix|utc|epoch|system|sample|date)[ _-]?)?"
-    r"(?:t|ts|time|times|timestamps?|time[ _]stamp|zeit|temps|tiempo|tempo|tijd|elapsed|epoch|utc|x_value|时间|時間)"
-    r"(?:[ _-]?(?:utc|axis|vec|vector|elapsed))?(?:[ _/]+(?:in )?\w{1,12})?"
-    r"|(?:.*[ _.])?(?:time|timestamp)\d*(?:[ _.].*)?"
+    r"(?:t|ts|time|times|timestamps?|time[ _]stamp|zeit|temps|tiempo|tempo|tijd|elapsed|epoch|utc|x_value"
+    r"|tout|offsets|время|时间|時間|時刻|시간)(?:[mun]s)?"
+    r"(?:[ _-]?(?:utc|axis|vec|vector|elapsed))?(?:[ _/,]+(?:in )?\w{1,12})?"
+    r"|(?:.*[ _.])?(?:time|timestamp|elapsed)\d*(?:[ _.].*)?"
 )
 _INDEX_NAME = re.compile(
     r"(?:sample|row|point|frame|scan)s?(?:[ _]?(?:index|number|no\.?|nr\.?|id|#|count(?:er)?))?"
     r"|index|idx|n|i|no\.?|nr\.?|#|id|seq|sequence|count|counter|number|unnamed: 0"
 )
+_SPECTRUM_NAME = re.compile(r"(?i)(?:.*[ _.])?(?:spectr(?:um|a)|fft|psd|freq(?:s|uency|uencies)?)(?:_\w+)?")
 _MAY_BE_TEMPERATURE = re.compile(r"T\d*|[Tt][ _](?i:oil|amb|top|wind|tank).*|(?i:.*temp(?![so]\b).*)")
 
 
@@ -37,6 +39,11 @@ def could_name_axis(name: str) -> bool:
 
 def may_be_temperature(name: str) -> bool:
     return bool(_MAY_BE_TEMPERATURE.fullmatch(name))
+
+
+def why_no_signal(name: str) -> str:
+    """For `Track.left_out`. A spectrum that is stored beside its signal is often just as long."""
+    return "a spectrum or its frequencies" if _SPECTRUM_NAME.fullmatch(name) else ""
 
 
 def is_titled_axis(name: str, unit: str) -> bool:
@@ -63,9 +70,10 @@ def axis_kind(
     from_zero = abs(values[0]) <= 2 * abs(step) and (first or _steps_evenly(np.diff(values)))
     if from_zero and (first or not may_be_temperature(name)):
         return kind
-    if not (first or from_zero):
+    rate_hz = rate_hz or options.rate_hz
+    if not (first or from_zero or (rate_hz and values[0] > HOTTEST)):
         return None
-    if rate_hz := rate_hz or options.rate_hz:
+    if rate_hz:
         return kind if any(abs(step * unit * rate_hz - 1) <= 5 * RATE_REFINEMENT for unit in PREFIXES) else None
     if may_be_temperature(name) and not from_zero and 0 < values[0] < HOTTEST and not options.time_unit:
         raise InputError(
@@ -82,12 +90,15 @@ def looks_like_axis(name: str, unit: str, head: NDArray, *, first: bool) -> Axis
         return "time"
     if len(values) and (re.fullmatch(r"time ?(stamp)?|zeit|sec", name) or (len(name) > 3 and seconds_per(name))):
         return "time"
+    if name in ("index", "unnamed: 0"):
+        return "index"
     if len(steps) < 3 or (is_known_unit(unit) and not seconds_per(unit)):
         return None
     # Rows that run from the newest to the oldest still have a time column.
     steps = steps if np.median(steps) >= 0 else -steps
     is_even = _steps_evenly(steps)
-    climbs = (steps < 0).mean() < 0.005 and steps.any() and (named_time or (first and _keeps_its_pace(steps)))
+    climbs = (steps < 0).mean() < 0.005 and steps.any()
+    climbs = climbs and (named_time or ((first or steps.min() > 0) and _keeps_its_pace(steps)))
     if is_even and np.median(steps) == 1 and not named_time and not UNIX_TIMES[0] < values[0]:
         return "index"
     if _INDEX_NAME.fullmatch(name):

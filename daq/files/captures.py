@@ -16,7 +16,7 @@ from pydantic_core import from_json
 
 from humwatch.daq.errors import InputError
 from humwatch.daq.files.arrays import stated_rate
-from humwatch.daq.files.axes import PREFIXES, could_name_axis
+from humwatch.daq.files.axes import PREFIXES, could_name_axis, why_no_signal
 from humwatch.daq.files.clock import NO_ZONE, use_time_tracks
 from humwatch.daq.files.decoding import open_lines
 from humwatch.daq.files.limits import check_size
@@ -41,7 +41,7 @@ Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class _Line:
+class Line:
     number: int
     load: Callable[[], Record]
     # By key, how many samples it holds.
@@ -60,14 +60,17 @@ def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Content
         from humwatch.daq.files.tables import text
 
         return [replace(contents, format="JSON lines") for contents in text.read(path, resources, options)]
-    lines += every
+    return captures(path, "JSON lines", [*lines, *every], options, notes)
+
+
+def captures(path: Path, format: str, lines: list[Line], options: ReadOptions, notes: list[str]) -> list[Contents]:
     if not (filled := [line for line in lines if line.lengths]):
         key = f"the key {options.variable!r} with" if options.variable else f"{MIN_WINDOW_SAMPLES} or more"
         raise InputError(f"{path} holds no captures: no line has {key} samples in a list or a text.")
     if empty := [str(line.number) for line in lines if not line.lengths]:
         notes.append(f"Left out, as holding no samples: line {listed(empty)}.")
     date_key = _date_key(path, filled, options, notes)
-    dated: dict[float, list[_Line]] = {}
+    dated: dict[float, list[Line]] = {}
     for line in filled:
         dated.setdefault(_date(path, line, date_key, notes) if date_key else line.number, []).append(line)
     naming = _naming_keys(filled, list(dated.values()), notes)
@@ -77,16 +80,16 @@ def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Content
         # Sensors that are stamped apart make captures of their own.
         found = [c for c in found if any(matching(c.tracks, name) for name in options.channels)] or found
     found[0].notes += notes
-    return found
+    return [replace(contents, format=format) for contents in found]
 
 
-def _lines(path: Path, file: BinaryIO, encoding: str, options: ReadOptions, notes: list[str]) -> Iterator[_Line]:
+def _lines(path: Path, file: BinaryIO, encoding: str, options: ReadOptions, notes: list[str]) -> Iterator[Line]:
     def parsed(content: bytes) -> Any:
         return from_json(content.decode(encoding, "replace").lstrip("\ufeff"))
 
     def load(place: int) -> Record:
         file.seek(place)
-        return _flat(parsed(file.readline()))
+        return flat(parsed(file.readline()))
 
     number = place = 0
     while content := file.readline(MAX_DOCUMENT_BYTES):
@@ -106,21 +109,21 @@ def _lines(path: Path, file: BinaryIO, encoding: str, options: ReadOptions, note
             value = parsed(content + file.read())
             value = value if isinstance(value, list) else [value]
         if isinstance(value, list):
-            records = [_flat(each) for each in value]
-            yield from (_line(n, record, record.copy, options) for n, record in enumerate(records, number))
+            records = [flat(each) for each in value]
+            yield from (line_of(n, record, record.copy, options) for n, record in enumerate(records, number))
         elif value is not None:
-            yield _line(number, _flat(value), partial(load, place), options)
+            yield line_of(number, flat(value), partial(load, place), options)
         place += len(content)
 
 
-def _flat(value: Any, prefix: str = "") -> Record:
+def flat(value: Any, prefix: str = "") -> Record:
     """Nested keys are joined by points. A list of rows, or of channels, becomes a key for each channel."""
     if isinstance(value, list) and value and isinstance(value[0], list):
         channels = zip(*value, strict=True) if len(value) > len(value[0]) else value
         return {f"{prefix}_{number}": list(channel) for number, channel in enumerate(channels, 1)}
     if not isinstance(value, dict):
         return {prefix: value}
-    parts = (_flat(inner, f"{prefix}.{key}" if prefix else key) for key, inner in value.items())
+    parts = (flat(inner, f"{prefix}.{key}" if prefix else key) for key, inner in value.items())
     return {key: inner for part in parts for key, inner in part.items()}
 
 
@@ -128,7 +131,7 @@ def _own(key: str) -> str:
     return key.rpartition(".")[2]
 
 
-def _line(number: int, record: Record, load: Callable[[], Record], options: ReadOptions) -> _Line:
+def line_of(number: int, record: Record, load: Callable[[], Record], options: ReadOptions) -> Line:
     lengths, facts = {}, {}
     for key, value in record.items():
         length = 0
@@ -145,7 +148,7 @@ def _line(number: int, record: Record, load: Callable[[], Record], options: Read
             lengths[key] = length
         elif isinstance(value, int | float) or (isinstance(value, str) and len(value) < 200):
             facts[key] = value
-    return _Line(number, load, lengths, facts)
+    return Line(number, load, lengths, facts)
 
 
 def _samples(path: Path, line: tuple[int, Callable[[], Record]]) -> Callable[[str], NDArray]:
@@ -172,7 +175,7 @@ def _samples(path: Path, line: tuple[int, Callable[[], Record]]) -> Callable[[st
     return of
 
 
-def _date_key(path: Path, lines: list[_Line], options: ReadOptions, notes: list[str]) -> str | None:
+def _date_key(path: Path, lines: list[Line], options: ReadOptions, notes: list[str]) -> str | None:
     facts, given = lines[0].facts, options.time_column
     if given is not None and given not in lines[0].lengths:
         if given.casefold() != NO_TIME and given not in facts:
@@ -198,7 +201,7 @@ def _moments(value: Any) -> set[float]:
     return {time for time in times if UNIX_TIMES[0] < time < UNIX_TIMES[1]}
 
 
-def _date(path: Path, line: _Line, key: str, notes: list[str]) -> float:
+def _date(path: Path, line: Line, key: str, notes: list[str]) -> float:
     value = line.facts.get(key)
     if len(moments := _moments(value)) != 1:
         fault = "can be read day first or month first" if moments else "is no date"
@@ -208,7 +211,7 @@ def _date(path: Path, line: _Line, key: str, notes: list[str]) -> float:
     return moments.pop()
 
 
-def _naming_keys(lines: list[_Line], captures: list[list[_Line]], notes: list[str]) -> list[str]:
+def _naming_keys(lines: list[Line], captures: list[list[Line]], notes: list[str]) -> list[str]:
     """What tells the lines of a capture apart names its channels. A sensor's own name does so even if it is alone."""
     keys = dict.fromkeys(key for line in lines for key in line.facts)
     values = {key: {line.facts.get(key) for line in lines} for key in keys}
@@ -224,9 +227,9 @@ def _naming_keys(lines: list[_Line], captures: list[list[_Line]], notes: list[st
 
 
 def _capture(
-    path: Path, lines: list[_Line], time: float, naming: list[str], samples: Callable[..., Any], options: ReadOptions
+    path: Path, lines: list[Line], time: float, naming: list[str], samples: Callable[..., Any], options: ReadOptions
 ) -> Contents:
-    def sensor(line: _Line) -> str:
+    def sensor(line: Line) -> str:
         return "/".join(str(line.facts[key]) for key in naming if key in line.facts)
 
     # Sensor 2 comes before sensor 10, in whatever order the lines arrived.
@@ -239,13 +242,15 @@ def _capture(
         name = "/".join(filter(None, [sensor(line), key if len(line.lengths) > 1 else ""])) or key
         unit = split_unit(_own(key))[1] or ("" if could_name_axis(_own(key)) and len(line.lengths) > 1 else unit)
         rate = stated_rate(key, {name: value for name, value in scalars.items() if not math.isnan(value)})
-        tracks.append(Track(name, line.lengths[key], unit, rate, time))
+        tracks.append(
+            Track(name, line.lengths[key], unit, rate, time, left_out="" if options.variable else why_no_signal(key))
+        )
 
     def fill(rows: list[int], start: int, out: NDArray) -> None:
         arrays = [samples((places[row][0].number, places[row][0].load))(places[row][1]) for row in rows]
         from_arrays(arrays)(list(range(len(rows))), start, out)
 
-    contents = Contents("JSON lines", tracks, fill, simulated=any(n.facts.get("simulated") is True for n in lines))
+    contents = Contents("", tracks, fill, simulated=any(n.facts.get("simulated") is True for n in lines))
     if any(could_name_axis(_own(key)) for _, key in places):
         is_series = any(options.time_column in line.lengths for line in lines)
         use_time_tracks(path, contents, options if is_series else replace(options, time_column=None))

@@ -14,6 +14,7 @@ from humwatch.daq.files.options import NO_TIME, ReadOptions
 from humwatch.daq.files.timing import DAY, UNIX_TIMES, Timeline
 from humwatch.daq.files.tracks import AXIS, RATE_REFINEMENT, VALUES_PER_READ, Contents, chosen_rows
 from humwatch.daq.files.units import seconds_per, split_unit
+from humwatch.daq.recording.pieces import Span
 from humwatch.daq.windowing import MIN_WINDOW_SAMPLES
 
 NO_ZONE = "The file's clock names no time zone, and is taken as UTC."
@@ -33,9 +34,9 @@ def apply_index(contents: Contents, timeline: Timeline) -> None:
 
 
 def apply_time(
-    contents: Contents, timeline: Timeline, name: str, seconds_per_unit: float | None, rate_hint: float | None = None
+    contents: Contents, timeline: Timeline, name: str, stated_unit: float | str, rate_hint: float | None = None
 ) -> None:
-    """`seconds_per_unit` is None for a column that states no unit. `rate_hint` is the user's."""
+    """`stated_unit` is in seconds, or as the file words it, if at all. `rate_hint` is the user's."""
     stated = next((track.rate_hz for track in contents.tracks if track.rate_hz), None)
     if not timeline.is_even:
         if timeline.step:
@@ -45,7 +46,10 @@ def apply_time(
         contents.notes.append(f"The times in {name!r} do not advance evenly, and were not used.")
         return
     contents.spans = timeline.spans()
-    unit = seconds_per_unit or _guess_unit(timeline, stated or rate_hint)
+    if not stated_unit and _is_packed_clock(timeline, contents.spans):
+        contents.spans = None
+        contents.notes.append(f"The times in {name!r} are taken as hhmmss, so their jump at each minute is no gap.")
+    unit = _unit(timeline, stated_unit, stated or rate_hint) if isinstance(stated_unit, str) else stated_unit
     if unit is None:
         contents.no_rate = f"does not say in what unit {name!r} counts, in steps of {timeline.step:g}"
         contents.remedy = "Give the unit with --time-unit, or the rate with --rate HZ"
@@ -106,7 +110,7 @@ def use_time_tracks(path: Path, contents: Contents, options: ReadOptions) -> Non
         names = ", ".join(every[row].name for row in beside[: len(timelines)])
         raise InputError(f"{path} has mixed rates, going by {names}. Choose channels of one rate with --channels.")
     contents.tracks = [track for track in signals if track.samples == length]
-    apply_time(contents, timeline, axis.name, seconds_per(options.time_unit or axis.unit), options.rate_hz)
+    apply_time(contents, timeline, axis.name, options.time_unit or axis.unit, options.rate_hz)
     timed = contents.tracks[0]
     contents.tracks = [
         replace(track, rate_hz=timed.rate_hz, start_time=timed.start_time) if track.samples == length else track
@@ -125,7 +129,7 @@ def _axis_kind(path: Path, contents: Contents, row: int, options: ReadOptions) -
     name = _own_name(track.name)
     # A ramp is a fair test signal, so only its name, or its place at the head of a matrix, makes it an axis.
     leads = track.leads_matrix and track.samples >= MIN_WINDOW_SAMPLES
-    if not track.samples or not (leads or seconds_per(track.unit) or could_name_axis(name)):
+    if not track.samples or not (leads or seconds_per(track.unit) or could_name_axis(re.sub(r"^t\d+$", "t", name))):
         return None
     head = _values(contents, row, 0, 4096)
     first = leads or is_titled_axis(name, track.unit)
@@ -152,7 +156,17 @@ def _unix_time(first: float, unit: float) -> float:
     return next((time for time in readings if UNIX_TIMES[0] < time < UNIX_TIMES[1]), 0.0)
 
 
-def _guess_unit(timeline: Timeline, rate_hint: float | None) -> float | None:
+def _is_packed_clock(timeline: Timeline, spans: list[Span]) -> bool:
+    """Whether every hole runs from 60 to 100, as from 92659.99 to 92700."""
+    edges = timeline.first + timeline.step * np.ravel(spans)[1:-1]
+    edges[::2] -= 60
+    return len(edges) > 0 and bool((abs((edges + 50) % 100 - 50) < 2 * min(timeline.step, 0.1)).all())
+
+
+def _unit(timeline: Timeline, stated: str, rate_hint: float | None) -> float | None:
+    """In seconds. A unit that is stated, but unknown to us, is never assumed to be seconds."""
+    if known := seconds_per(stated):
+        return known
     for unit in PREFIXES:
         if _unix_time(timeline.first, unit):
             return unit
@@ -162,4 +176,4 @@ def _guess_unit(timeline: Timeline, rate_hint: float | None) -> float | None:
     # As seconds, these would be half a day at over 500 kS/s.
     if _unix_time(timeline.first, DAY) and timeline.step < 2e-6:
         return DAY
-    return 1.0 if timeline.step <= SLOWEST_UNLABELLED_STEP else None
+    return 1.0 if timeline.step <= SLOWEST_UNLABELLED_STEP and not stated else None

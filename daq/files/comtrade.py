@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from humwatch.daq.errors import InputError
 from humwatch.daq.files.clock import NO_ZONE, apply_time, timeline_of
-from humwatch.daq.files.decoding import encoding_of
+from humwatch.daq.files.decoding import encoding_notes, encoding_of
 from humwatch.daq.files.formats import beside
 from humwatch.daq.files.limits import check_size
 from humwatch.daq.files.options import ReadOptions
@@ -29,7 +29,6 @@ MAX_CONFIGURATION_BYTES = 1_000_000
 MAX_CHANNELS = 1000
 # The type of each sample, and the value that marks a missing one.
 BINARY = {"BINARY": ("<i2", -(2**15)), "BINARY32": ("<i4", -(2**31)), "FLOAT32": ("<f4", np.nan)}
-MISSING_IN_TEXT = 99_999
 _SECTION = re.compile(rb"--- *file type: *(\w+)[^\n]*---[^\n]*\n", re.IGNORECASE)
 
 
@@ -49,6 +48,8 @@ def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Content
                 target[done : done + step] = each * channels[row].a + channels[row].b
 
     start_time, notes = _start(cfg)
+    if not all(channel.name.isascii() for channel in channels):
+        notes += encoding_notes(encoding_of(beside(path, ".cfg") or path, options.encoding), options.encoding)
     if cfg.status_count:
         notes.append(f"Left out, as logic lines: {listed([channel.name for channel in cfg.status_channels])}.")
     if secondary := [c.name for c in channels if c.pors.strip().upper() == "S" and c.primary != c.secondary]:
@@ -129,7 +130,7 @@ def _text(path: Path, file: BinaryIO, offset: int, cfg: Any, options: ReadOption
     places = [*enumerate((channel.name for channel in cfg.analog_channels), 2), (1, "stamp"), (0, "number")]
     columns = [Column(position, name, name, "", False, ".", np.empty(0)) for position, name in places]
     table = Table(path, grid, Layout(0, width, columns, [0], None, {}, [], []), columns, keep_all=options.in_memory)
-    return sum(len(block.lines) for block in table.scan()), table.fill, MISSING_IN_TEXT
+    return sum(len(block.lines) for block in table.scan()), table.fill, 999_999 if cfg.rev_year == "1991" else 99_999
 
 
 def _stretches(cfg: Any, samples: int) -> list[tuple[float, int]]:

@@ -40,7 +40,7 @@ FORMATS = (
     Format("audio", "audio", (".wav", ".rf64", ".w64", ".flac", ".mp3", ".ogg", ".oga", ".opus"), rb"RIFF....WAVE"),
     Format("MATLAB", "matlab", (".mat",), rb"MATLAB \d\.\d MAT"),
     Format("NumPy", "arrays", (".npy", ".npz"), rb"\x93NUMPY"),
-    Format("LVM", "lvm", (".lvm",)),
+    Format("LVM", "lvm", (".lvm",), rb"LabVIEW Measurement\s*[\t,]?\s+Writer_Version"),
     Format(
         "UFF", "uff", (".uff", ".unv", ".uff58", ".uf", ".ufb"), rb"    -1 *\r?\n +(?:15|18|58|82|151|164)(?:b| *\r?\n)"
     ),

@@ -16,12 +16,12 @@ from humwatch.daq.files.limits import check_size
 from humwatch.daq.files.options import NO_TIME, ReadOptions
 from humwatch.daq.files.tables.cells import days_meant
 from humwatch.daq.files.tracks import Contents, Track, from_arrays, rate_from_interval
-from humwatch.daq.files.units import seconds_per
 
 # lvm_read holds about ten times the file's size in memory.
 MAX_BYTES = 300_000_000
 # LabVIEW prints Delta_X with six decimals, or with seven digits if it is smaller than this.
 SMALLEST_FIXED_POINT = 1e-4
+_CHANNELS = re.compile(r"(\nChannels([\t,])\d+)\2*(\n(?:.*\n){1,20}?)(X_Value.*Comment)")
 
 
 def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Contents]:
@@ -32,6 +32,8 @@ def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Content
         raise InputError(f"{path} does not begin as an LVM file does. If it is a plain table, rename it to .txt.")
     if "Decimal_Separator" not in text[:2000] and re.search(r"^Delta_X\t\d+,\d", text, re.MULTILINE):
         text = "Decimal_Separator\t,\n" + text
+    # The library counts the columns by the separators after "Channels", which an editor may have trimmed.
+    text = _CHANNELS.sub(lambda found: found[1] + found[2] * (found[4].count(found[2]) - 1) + found[3] + found[4], text)
     # `read_str`, unlike `read`, neither loads nor leaves a pickle beside the file.
     parsed = lvm_read.read_str(text)
     segments = [parsed[number] for number in range(parsed["Segments"]) if len(parsed[number]["data"])]
@@ -64,7 +66,7 @@ def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Content
     has_times = len(arrays[0]) > 1 and (offset or len(segments) > 1) and options.time_column != NO_TIME
     if len(rates) == 1 and (rate := rates.pop()) and has_times:
         times = _times(segments, offset, rate, contents.notes)
-        apply_time(contents, timeline_of(path, "X_Value", times), "X_Value", seconds_per(options.time_unit or "s"))
+        apply_time(contents, timeline_of(path, "X_Value", times), "X_Value", options.time_unit or "s")
     return [contents]
 
 

@@ -31,7 +31,9 @@ class Selection:
         streams = [run.stream for run, _ in self._ranges]
         self.stream = streams[0]
         if len({(tuple((c.name, c.unit) for c in stream.channels), stream.rate_hz) for stream in streams}) > 1:
-            raise InputError(f"{path} changes its rate or channels in that span. Choose a shorter one.")
+            raise InputError(
+                f"{path} changes its rate or channels in that span. Choose a shorter one, or use --channels."
+            )
         self.simulated = any(stream.simulated for stream in streams)
         self.start_time = self.stream.time_of(self._ranges[0][1][0][0])
         self.samples = sum(end - first for _, spans in self._ranges for first, end in spans)

@@ -22,6 +22,7 @@ from humwatch.daq.recording.format import PROPERTY
 
 # LabVIEW writes its epoch, 1904, give or take a time zone or a relative time, for a waveform that has no clock.
 EARLIEST_CLOCK = np.datetime64("1971-01-01")
+_LINE = re.compile(r"(?i)\b(?:port|line)\d")
 PREVIEW = "a preview at a lower rate"
 
 
@@ -45,6 +46,9 @@ def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Content
     tracks = [
         _track(c, c.name if uses[c.name] == 1 else f"{c.group_name}/{c.name}", segments.length(c)) for c in channels
     ]
+    lines = [row for row, c in enumerate(channels) if len(c) and _LINE.search(c.name) and c.dtype.kind in "ub"]
+    for row in lines if len(lines) < len(tracks) else ():
+        tracks[row] = replace(tracks[row], left_out="logic lines")
 
     def fill(rows: list[int], start: int, out: NDArray) -> None:
         for row, target in zip(rows, out, strict=True):

@@ -29,9 +29,9 @@ _KNOWN: dict[str, tuple[str, float, Role]] = {
     **dict.fromkeys(("degf", "°f"), ("degF", 1.0, "temperature")),
 }
 _SECONDS = {
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
-    **dict.fromkeys(("ms", "msec", "millis", "millisecond", "milliseconds"), 1e-3),
-    **dict.fromkeys(("us", "usec", "micros", "microsecond", "microseconds"), 1e-6),
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds", "sek", "sekunden", "seg", "秒"), 1.0),
+    **dict.fromkeys(("ms", "msec", "millis", "millisecond", "milliseconds", "毫秒", "ミリ秒"), 1e-3),
+    **dict.fromkeys(("us", "usec", "micros", "microsecond", "microseconds", "微秒"), 1e-6),
     **dict.fromkeys(("ns", "nsec", "nsecs", "nanosec", "nanos", "nanosecond", "nanoseconds"), 1e-9),
     **dict.fromkeys(("min", "minutes"), 60.0),
     **dict.fromkeys(("h", "hours"), 3600.0),
@@ -39,15 +39,16 @@ _SECONDS = {
 }
 # These are kept as they are stated.
 _OTHERS = {"m/s", "mm/s", "um/s", "in/s", "ips", "mm", "um", "pa", "kpa", "rpm", "hz", "db", "%", "counts", "lsb"}
+_FROM_CYRILLIC = str.maketrans("\u043c\u0441\u043a\u0432\u0430", "mskva")
 _BRACKETED = re.compile(r"(.*?)[(\[]([^()\[\]]*)[)\]]")
-_SUFFIXED = re.compile(r"(.+?)(?:[_.]|\s+in\s+|\s*/\s*|\s+)(m_s2|\S+/\S+|[^\s_/]+)")
-_PLAINLY_A_UNIT = re.compile(r"(?:/|\sin)\s*(?:[AVh]|min)$|^(?i:t|time\w*|elapsed|zeit)[ _]min$")
+_SUFFIXED = re.compile(r"(.+?)(?:[_.]|\s+in\s+|\s*[/,]\s*|\s+|(?<=[a-z])(?=[MUN]s$))(m_s2|\S+/\S+|[^\s_/]+)")
+_PLAINLY_A_UNIT = re.compile(r"(?:[/,]|\sin)\s*(?:[AVh\u0410\u0412]|min)$|^(?i:t|time\w*|elapsed|zeit)[ _]min$")
 _SENSITIVITY = re.compile(r"(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)[\s,;\"]*(m?V)\s*/\s*\(?([^\s,;\")]+)", re.IGNORECASE)
 
 
 def _plain(unit: str) -> str:
     text = unicodedata.normalize("NFKC", unit).casefold().replace("\u03bc", "u").replace("\u2212", "-")
-    return re.sub(r"[\s^*·.()\[\]]", "", text)
+    return re.sub(r"[\s^*·.()\[\]]", "", text.replace("мк", "u").translate(_FROM_CYRILLIC))
 
 
 @lru_cache(maxsize=256)
@@ -58,6 +59,11 @@ def standard_unit(unit: str) -> tuple[str, float, Role]:
 
 def is_known_unit(unit: str) -> bool:
     return _plain(unit) in _KNOWN or _plain(unit) in _SECONDS
+
+
+def is_plain_unit(text: str) -> bool:
+    """Whether it is a signal's unit even with nothing to announce it. "A" may be a phase."""
+    return _plain(text) in _KNOWN and _plain(text) != "a"
 
 
 def is_any_unit(text: str) -> bool:

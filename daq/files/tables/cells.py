@@ -9,16 +9,20 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from humwatch.daq.files.timing import DAY
 from humwatch.daq.files.units import is_known_unit
 
 Kind = Literal["number", "clock", "empty", "text"]
 
 VALUES: tuple[Kind, ...] = ("number", "clock")
+# In place of an order of day, month and year, for "0 days 00:00:01".
+ELAPSED = "elapsed"
 SPREADSHEET_ERROR = r"^#(?:N/A|[A-Z/0]+[!?])"
 MISSING = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "---", "\u2013", "\u2014")
 # What instruments write for a sample beyond their range.
 OVER_RANGE = (
-    r"(?i)^(?:\+{3,}|-{4,}|[*<>]{3,}|[-+]? ?(?:(?:over|under)[ _-]?(?:range|flow|load)?|o\.?l|ov[fl]|burn ?out))$"
+    r"(?i)^(?:[-+]?∞|\+{3,}|-{4,}|[*<>]{3,}"
+    r"|[-+]? ?(?:(?:over|under)[ _-]?(?:range|flow|load)?|o\.?l|ov[fl]|burn ?out))$"
 )
 # Marks that may group digits, but are never a decimal mark.
 SPACERS = " '\u2019\u00a0\u202f"
@@ -119,6 +123,8 @@ def decimal_marks(cells: list[str]) -> set[str]:
 @lru_cache(maxsize=1024)
 def days_meant(text: str) -> dict[str, float]:
     """UTC midnight of the date, for each order of day, month and year in which it can be read."""
+    if elapsed := re.fullmatch(r"(\d+) days?,?", text):
+        return {ELAPSED: int(elapsed[1]) * DAY}
     plain, meant = " ".join(re.split(r"[-/.,\s]+", text.strip(" ,T_"))), {}
     for order in _DATE_WORDS if re.search("[A-Za-z]", plain) else _DATE_ORDERS:
         # With points, the day comes first everywhere.

@@ -20,7 +20,7 @@ _SOURCE = re.compile(
 
 
 def check_is_over_time(path: Path, first: Column) -> None:
-    is_frequency = first.name.casefold().startswith("freq") or first.unit.casefold() in ("hz", "khz")
+    is_frequency = first.name.casefold().startswith("freq") or (first.unit or first.name).casefold() in ("hz", "khz")
     if is_frequency and not seconds_per(first.unit) and looks_like_axis("", "", first.head, first=True):
         raise InputError(
             f"{path} holds no time history: its first column is a frequency. If it is the time, give --time-column 1."
@@ -39,12 +39,13 @@ def check_one_source(path: Path, layout: Layout, signals: list[Column]) -> None:
         is_named = bool(_SOURCE.fullmatch(title))
         if position in labels:
             may_name = title.casefold() in ("", "type", "name", "label") and all(names)
-            names_rows = is_named or in_turn or (may_name and changes > 0.4)
+            names_rows = is_named or in_turn or (may_name and changes > 0.05)
         else:
             # A short counter, or a logic line, goes round as well.
             counts_up = (np.diff(names) == 1).all()
+            are_addresses = names[0] > 0 and (names % 1 == 0).all()
             is_plain = len(names) <= 8 and (len(names) > 2 or names[0] == 1 or not title)
-            names_rows = (in_turn and (is_named or (counts_up and is_plain))) or (
+            names_rows = (in_turn and (is_named or (is_plain if counts_up else are_addresses))) or (
                 is_named and title.lower().endswith("id")
             )
         if names_rows:
@@ -53,6 +54,19 @@ def check_one_source(path: Path, layout: Layout, signals: list[Column]) -> None:
                 f"{path} holds several sensors in turn: column {position + 1} ({found}) says which each row is of. "
                 "Save each sensor in columns of its own, or in a file of its own."
             )
+
+
+def check_one_sample_a_row(path: Path, signals: list[Column]) -> None:
+    """Samples that run along the rows are closer to the next cell, even at a row's end, than to the cell below."""
+    values = np.array([column.head for column in signals]).T
+    if len(signals) < 4 or len(values) < 64 or not np.isfinite(values).all():
+        return
+    along = np.diff(values.ravel(), append=np.nan).reshape(values.shape)[:-1].std(axis=0)
+    if 1.5 * along.max() < np.diff(values, axis=0).std():
+        raise InputError(
+            f"{path} seems to hold {len(signals)} successive samples in each row. Save one row for each sample. If "
+            "its columns are channels, give --channels '*'."
+        )
 
 
 def check_one_row_a_time(path: Path, times: NDArray, signals: list[Column], *, rate_is_known: bool) -> None:

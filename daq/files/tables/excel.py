@@ -1,7 +1,6 @@
 """Excel and OpenDocument workbooks, through python-calamine."""
 
 import io
-import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -9,8 +8,7 @@ from datetime import datetime, time, timedelta
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
-from typing import IO, Any
-from xml.parsers import expat
+from typing import Any
 
 import polars as pl
 from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
@@ -20,6 +18,7 @@ from humwatch.daq.files.limits import check_size
 from humwatch.daq.files.options import ReadOptions
 from humwatch.daq.files.tables.cells import is_comment, kind_of
 from humwatch.daq.files.tables.contents import table_contents
+from humwatch.daq.files.tables.extent import check_archive, check_extent
 from humwatch.daq.files.tables.grid import (
     HEAD_ROWS,
     MAX_FOOTER_ROWS,
@@ -30,22 +29,20 @@ from humwatch.daq.files.tables.grid import (
     Layout,
     Row,
 )
-from humwatch.daq.files.tables.layout import is_footer
+from humwatch.daq.files.tables.layout import footer_start
 from humwatch.daq.files.tables.text import TextGrid
 from humwatch.daq.files.tracks import Contents, listed
 from humwatch.daq.windowing import MIN_WINDOW_SAMPLES
 
 # A sheet is loaded whole. This holds a full one of a time and four channels.
 MAX_UNPACKED_BYTES = 300_000_000
-MAX_CELLS = 10_000_000
 BLOCK_CELLS = 20_000
-_EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 
 
 def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Contents]:
     check_size(path, MAX_UNPACKED_BYTES, "a workbook", "Save the sheet as CSV")
     if zipfile.is_zipfile(path):
-        _check_archive(path)
+        check_archive(path)
     try:
         # Given an open file, the library goes by what is in it and not by its name.
         book = resources.enter_context(CalamineWorkbook.from_filelike(resources.enter_context(path.open("rb"))))
@@ -57,49 +54,6 @@ def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Content
     if len(names) > 1 and options.sheet is None:
         contents.notes.append(f"Of {len(names)} sheets, {name!r} was read. --sheet names another.")
     return [contents]
-
-
-def _check_archive(path: Path) -> None:
-    """The library would unpack past a declared size, and take memory for every empty cell up to a stray one."""
-    with zipfile.ZipFile(path) as archive:
-        for member in archive.infolist():
-            with archive.open(member) as stream:
-                if member.filename == "content.xml":
-                    _check_repeats(path, stream)
-                elif found := _EXTENT.search(stream.read(4096)):
-                    width = sum(26**place * (letter - 64) for place, letter in enumerate(found[1][::-1]))
-                    _check_extent(path, int(found[2]), width)
-                # This stops at the declared size, where a false one fails the checksum.
-                while stream.read(1 << 18):
-                    pass
-
-
-def _check_repeats(path: Path, stream: IO[bytes]) -> None:
-    """In an OpenDocument sheet, one element may stand for any number of rows or cells."""
-    height = width = column = 0
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal height, width, column
-        if tag == "table:table":
-            height = width = 0
-        elif tag == "table:table-row":
-            height, column = height + int(attributes.get("table:number-rows-repeated", 1)), 0
-        elif tag.endswith("table-cell"):
-            column += int(attributes.get("table:number-columns-repeated", 1))
-            if "office:value-type" in attributes:
-                _check_extent(path, height, width := max(width, column))
-
-    parser = expat.ParserCreate()
-    parser.StartElementHandler = start
-    parser.ParseFile(stream)
-
-
-def _check_extent(path: Path, height: int, width: int) -> None:
-    if height * width > MAX_CELLS:
-        raise InputError(
-            f"{path} has a sheet that spans {height:,} rows of {width:,} columns, and the limit is {MAX_CELLS:,} "
-            "cells. Clear any stray cells, or save it as CSV."
-        )
 
 
 def _chosen(path: Path, book: CalamineWorkbook, names: list[str], options: ReadOptions) -> tuple[Grid, str]:
@@ -123,7 +77,7 @@ def _chosen(path: Path, book: CalamineWorkbook, names: list[str], options: ReadO
 
 
 def _grid(path: Path, sheet: CalamineSheet, header_row: int | None) -> Grid:
-    _check_extent(path, sheet.height, sheet.width)
+    check_extent(path, sheet.height, sheet.width)
     grid = SheetGrid(sheet, header_row or 0)
     if sheet.width == 1 and sum("text" in map(kind_of, row) for row in grid.head) * 2 > len(grid.head):
         # A text file that was opened with the wrong separator has each line in one cell.
@@ -164,17 +118,14 @@ class SheetGrid:
                 self._rest, self._next = self.rows(), 0
             rows, self._next = list(islice(self._rest, place - self._next, end - self._next)), end
             if end == height:
-                self._take_footer(rows, layout)
+                tail = list(map(_texts, rows[1:][-MAX_FOOTER_ROWS:]))
+                footer = tail[footer_start(tail, layout) :]
+                rows, self.footer = rows[: len(rows) - len(footer)], list(filter(any, footer))
             if str in {type(row[0]) for row in rows}:
                 rows = [[None] * len(row) if is_comment(_text(row[0])) else row for row in rows]
             found = {str(at): _series(list(map(itemgetter(at), rows)), mark) for at, mark in marks.items()}
             yield Cells(pl.DataFrame(found), place)
             place = height if only_one else end
-
-    def _take_footer(self, rows: list[list[Any]], layout: Layout) -> None:
-        self.footer = []
-        while len(rows) > 1 and len(self.footer) < MAX_FOOTER_ROWS and is_footer(_texts(rows[-1]), layout.core):
-            self.footer[:0] = filter(any, [_texts(rows.pop())])
 
 
 def _series(cells: list[Any], mark: str) -> pl.Series:

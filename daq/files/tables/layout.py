@@ -1,6 +1,7 @@
 """Finds the table in a grid's first rows: where it starts, and its columns."""
 
 import re
+from dataclasses import replace
 from itertools import islice, takewhile, zip_longest
 from pathlib import Path
 
@@ -22,7 +23,11 @@ from humwatch.daq.files.tables.cells import (
 )
 from humwatch.daq.files.tables.grid import MAX_COLUMNS, Column, Grid, Layout, Row
 from humwatch.daq.files.tables.titles import Titles, find_titles, given_titles, names_axis
-from humwatch.daq.files.units import split_unit
+from humwatch.daq.files.units import is_plain_unit, split_unit
+
+# Empty rows included.
+MOST_APART = 5
+_TOTAL = re.compile(r"(?i)(total|sum|mean|average|avg|min(imum)?|max(imum)?|std|stdev|rms)\W*")
 
 
 def find_layout(path: Path, grid: Grid, header_row: int | None = None) -> Layout:
@@ -45,8 +50,12 @@ def find_layout(path: Path, grid: Grid, header_row: int | None = None) -> Layout
     if grid.titles is not None and not grid.separator:
         start = 0
 
-    above = {n: row for n, row in rows.items() if n < start and "".join(row).strip("-=_ ")}
+    above = {
+        n: row for n, row in rows.items() if n < start and "".join(row).strip("-=_ ") and not _is_total(row, row[:1])
+    }
     data = [rows[number] for number in plain if number >= start]
+    if grid.separator == "," and not above and _are_halves(data):
+        raise InputError(f"{path} has commas as decimal marks and between the columns. Save it with semicolons.")
     if grid.titles is not None:
         titles = Titles(grid.titles)
     elif header_row is not None:
@@ -55,11 +64,13 @@ def find_layout(path: Path, grid: Grid, header_row: int | None = None) -> Layout
         # A remark may stand between the titles and the first row.
         remarks = list(takewhile(lambda row: is_comment(row[0]) and len(row) <= core[-1], reversed(above.values())))
         titles = find_titles(path, list(above.values())[: len(above) - len(remarks)], data, core)
+    if grid.separator == " " and len(titles.names) > width + 1:
+        titles = Titles(notes=["The titles hold blanks and cannot be told apart, so they and any units are not used."])
     width = max(width, len(titles.names), *map(len, data[:30]))
     # Some oscilloscopes put their settings in columns beside the first rows.
     beside = [cells for row in data[:30] if any(cells := row[: core[0]]) and not titles.names]
     beside = [] if all(any(row[: core[0]]) for row in data) else beside
-    columns, texts, date_position = [], {}, None
+    columns, texts, date_position = list[Column](), {}, None
     cells_at = [list(cells[1:]) for cells in islice(zip_longest([""] * width, *data, fillvalue=""), width)]
     proven = {position: decimal_marks(cells_at[position]) for position in core if position not in clocks}
     for position, cells in list(enumerate(cells_at))[core[0] if beside else 0 :]:
@@ -69,20 +80,38 @@ def find_layout(path: Path, grid: Grid, header_row: int | None = None) -> Layout
         if found.count("text") > 4 * found.count("number") and not all(map(has_unit, cells[:3])):
             if days_meant(cells[0]):
                 date_position = position
+            elif columns and columns[-1].position == position - 1 and _are_its_units(path, columns[-1], cells):
+                columns[-1] = replace(columns[-1], unit=cells[0])
             else:
                 texts[position] = title, cells
         elif position in core or title or "number" in found:
             name, unit = split_unit(title)
-            if (stated := cell_at(titles.units, position).strip("()[]")).casefold() not in MISSING:
+            if (stated := cell_at(titles.units, position).strip("()[]")).casefold() not in (*MISSING, "value"):
                 unit = stated
             others = set().union(*proven.values())
             mark = _decimal_mark(path, name, cells, proven.get(position, set()), others, grid.separator)
-            if position in clocks:
+            if is_clock := position in clocks or ("clock" in found and names_axis(title)):
                 head = np.array([clock[1] if (clock := clock_of(cell)) else np.nan for cell in cells])
             else:
                 head = to_numbers(cells, mark)
-            columns.append(Column(position, title, name, unit, position in clocks, mark, head))
+            columns.append(Column(position, title, name, unit, is_clock, mark, head))
     return Layout(start, width, columns, core, date_position, texts, [*above.values(), *beside], titles.notes)
+
+
+def _are_halves(rows: list[Row]) -> bool:
+    """Whether pairs of cells are the halves of one number, as in "-0,031"."""
+    text = "\n".join(map(" ".join, rows))
+    return "." not in text and re.search(r"-0 0\d", text) is not None
+
+
+def _are_its_units(path: Path, column: Column, cells: list[str]) -> bool:
+    """A meter writes the unit after each value, and may change its range."""
+    units = sorted(set(cells))
+    if column.unit or column.is_clock or not all(map(is_plain_unit, units)):
+        return False
+    if len(units) > 1:
+        raise InputError(f"{path}: the unit of {column.label} changes ({', '.join(units)}). Save it in one unit.")
+    return True
 
 
 def sample_of(rows: list[int]) -> list[int]:
@@ -92,11 +121,24 @@ def sample_of(rows: list[int]) -> list[int]:
     return later[:: len(later) // 40 | 1]
 
 
-def is_footer(row: Row, core: list[int]) -> bool:
-    """What follows the last row, such as "End of data" or a row of totals, starts with words."""
-    kinds = kinds_at(row, core)
-    is_total = bool(row and re.fullmatch(r"(?i)(total|sum|mean|average|min|max|std|rms)\W*", row[0]))
-    return is_total or kinds[0] == "text" or not set(VALUES) & set(kinds)
+def footer_start(tail: list[Row], layout: Layout) -> int:
+    """Where in a file's last rows the table is over. Words or totals may follow it, and a few rows that stand apart."""
+    is_timed = names_axis(layout.columns[0].title) if layout.columns[0].position == layout.core[0] else False
+    usual = {cell for _, cells in layout.texts.values() for cell in cells[-30:]}
+
+    def is_footer(row: Row) -> bool:
+        is_total = _is_total(row, [cell for cell in row if cell not in usual])
+        kinds = kinds_at(row, layout.core)
+        return is_total or kinds[0] == "text" or (is_timed and kinds[0] == "empty") or not set(VALUES) & set(kinds)
+
+    start = len(tail) - len(list(takewhile(is_footer, reversed(tail))))
+    empty = [number for number, row in enumerate(tail[:start]) if not any(row)]
+    stands_apart = empty and start - empty[0] <= MOST_APART and len(layout.core) > 1 and not is_timed
+    return empty[0] if stands_apart else start
+
+
+def _is_total(row: Row, labels: list[str]) -> bool:
+    return any(map(_TOTAL.fullmatch, labels)) and "number" in map(kind_of, row)
 
 
 def _first_data_row(
@@ -148,6 +190,8 @@ def _first_data_row(
 def _decimal_mark(path: Path, name: str, cells: list[str], own: set[str], others: set[str], separator: str) -> str:
     if len(own) == 1:
         return next(iter(own))
+    if len(own) == 2 and not separator:  # a sheet's own numbers, among text with decimal commas
+        return ","
     used = {mark for mark in ".," if any(mark in cell for cell in cells if kind_of(cell) == "number")}
     has_whole = any(cell.lstrip("-").isdigit() for cell in cells)
     if len(used) == 1 and not has_whole and (len(others) != 1 or used == others or used == {"."}):

@@ -19,6 +19,8 @@ _STAMP = r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ])?\d\d?:\d\d:\d\d(?:[.:]\d+)?(?:Z
 _NUMBER = r"[-+]?(?:\d+(?:MARK\d*)?(?:[eE][-+]?\d+)?|nan|inf|ovf)"
 _LABEL = re.compile(r"""([^\W\d][\w/^ ]*?)\s*(?:[(\[]([^()\[\]]*)[)\]])?["']?\s*[:=]\s*$""")
 _AFTER_STAMP = re.compile(r"\s*(?:\]:?|-*>|:|-)\s*")
+# Marks around a line, which would make text of its first or last number.
+_FRAMED = re.compile(r"[(\[{<>]|[^;]*,[^;]*,[^;]*;\s*$")
 _UNIT = re.compile(r"\s*[(\[]?([^\s,;|()\[\]{}]+)[)\]]?")
 
 
@@ -36,7 +38,9 @@ class LogForm:
             return [line.strip()]
         # It may be the titles, which the terminal has stamped too.
         words = re.sub(rf"^\W*{_STAMP}(?:{_AFTER_STAMP.pattern})?", "", line).strip()
-        row = ["time", *re.split(r"\s*[,;\t]\s*" if re.search("[,;\t]", words) else " +", words)]
+        row = ["time"] * (_STAMP in self.pattern) + re.split(
+            r"\s*[,;\t]\s*" if re.search("[,;\t]", words) else " +", words
+        )
         return row if len(row) == re.compile(self.pattern).groups and words else [line.strip()]
 
     def cells(self, lines: pl.Series) -> pl.DataFrame:
@@ -49,7 +53,7 @@ class LogForm:
 
 def log_form(path: Path, lines: list[str]) -> LogForm | None:
     """None for the rows of a plain table."""
-    if sum(":" in line or "=" in line for line in lines) * 2 <= len(lines):
+    if sum(":" in line or "=" in line or bool(_FRAMED.match(line)) for line in lines) * 2 <= len(lines):
         return None
     for mark in (",", r"\."):
         number = _NUMBER.replace("MARK", mark)
@@ -63,7 +67,11 @@ def log_form(path: Path, lines: list[str]) -> LogForm | None:
         # A comma is a decimal mark only if that leaves every number with its label.
         if mark == "," and not (numbers and all(numbers) and "." not in "".join(gaps) and count * 2 > len(lines)):
             continue
-        if not (any(numbers) or _is_stamped(gaps, is_stamp, value.findall(example))):
+        # In a table, a name such as "d4:1f" looks like a label and its value, but that never changes.
+        varies = [len(set(values)) > 1 for values in zip(*map(value.findall, lines), strict=False)]
+        is_labelled = any(numbers) and (all(numbers) or any(map(all, zip(labels, varies, strict=False))))
+        is_framed = _FRAMED.match(example) and not any(is_stamp) and not re.search(r"\w", "".join(gaps))
+        if not (is_labelled or is_framed or _is_stamped(gaps, is_stamp, value.findall(example))):
             return None
         if count < 0.7 * len(lines):
             if len(forms) > 8:

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import polars as pl
+import polars.selectors as cs
 
 from humwatch.daq.errors import InputError
+from humwatch.daq.files.captures import MAX_LINES, Line, Record, captures, flat, line_of
 from humwatch.daq.files.options import ReadOptions
 from humwatch.daq.files.tables.contents import table_contents
 from humwatch.daq.files.tables.grid import HEAD_ROWS, MAX_COLUMNS, Cells, Column, Layout, Row, worked_ahead
 from humwatch.daq.files.tracks import Contents
+from humwatch.daq.windowing import MIN_WINDOW_SAMPLES
 
 # A few bytes can stand for any number of equal values, so the limit is on those.
 MAX_VALUES = 1_000_000_000
@@ -20,25 +23,62 @@ BLOCK_ROWS = 131_072
 
 
 def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Contents]:
-    return [table_contents(path, "Parquet", ParquetGrid(path), options)]
+    scan = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
+    rows = scan.select(pl.len()).collect().item()
+    _check_size(path, rows, len(scan.collect_schema()))
+    head = (
+        scan.head(1).collect() if any(t.is_nested() or t == pl.String for t in scan.collect_schema().values()) else None
+    )
+    if (
+        head is not None
+        and rows
+        and (lengths := line_of(1, flat(head.row(0, named=True)), dict, ReadOptions()).lengths)
+    ):
+        return captures(path, "Parquet", _lines(path, scan, rows, sum(lengths.values()), options), options, [])
+    return [table_contents(path, "Parquet", ParquetGrid(path, _unnested(path, scan), rows), options)]
+
+
+def _check_size(path: Path, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS or rows * columns > MAX_VALUES:
+        raise InputError(
+            f"{path} has {rows:,} rows of {columns:,} columns, and the limit is {MAX_VALUES:,} values "
+            f"and {MAX_COLUMNS:,} columns. Split it."
+        )
+
+
+def _lines(path: Path, scan: pl.LazyFrame, rows: int, values_per_row: int, options: ReadOptions) -> list[Line]:
+    """Each row is a capture, as a line of JSON would be."""
+    if rows > MAX_LINES or rows * values_per_row > MAX_VALUES:
+        raise InputError(f"{path} holds over {MAX_LINES:,} captures or {MAX_VALUES:,} values. Split it.")
+    scan, size = scan.with_columns(cs.temporal().dt.to_string()), VALUES_PER_LOAD // values_per_row + 1
+    load = lru_cache(maxsize=1)(lambda start: scan.slice(start, size).collect())
+
+    def record(row: int) -> Record:
+        return flat(load(row - row % size).row(row % size, named=True))
+
+    return [line_of(row + 1, record(row), partial(record, row), options) for row in range(rows)]
+
+
+def _unnested(path: Path, scan: pl.LazyFrame) -> pl.LazyFrame:
+    """Each field of a record, and each place in a short list such as [x, y, z], becomes a column."""
+    while nested := [(name, dtype) for name, dtype in scan.collect_schema().items() if dtype.is_nested()]:
+        name, dtype = nested[0]
+        if not isinstance(dtype, pl.Struct):
+            lists = pl.col(name).arr.to_list() if isinstance(dtype, pl.Array) else pl.col(name)
+            lengths = scan.select(lists.list.len().drop_nulls().unique()).collect().to_series()
+            if len(lengths) != 1 or not 0 < lengths[0] < MIN_WINDOW_SAMPLES:
+                raise InputError(f"{path}: the lists in {name!r} are empty or differ in length. Save it without them.")
+            scan = scan.with_columns(lists.list.to_struct(fields=[str(n + 1) for n in range(lengths[0])]))
+        scan = scan.unnest(name, separator=".")
+    return scan
 
 
 class ParquetGrid:
     separator, row_word = "", "row"
 
-    def __init__(self, path: Path) -> None:
-        scan = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
-        schema, self._rows = scan.collect_schema(), scan.select(pl.len()).collect().item()
-        if len(schema) > MAX_COLUMNS or self._rows * len(schema) > MAX_VALUES:
-            raise InputError(
-                f"{path} has {self._rows:,} rows of {len(schema):,} columns, and the limit is {MAX_VALUES:,} values "
-                f"and {MAX_COLUMNS:,} columns. Split it."
-            )
-        if nested := [name for name, dtype in schema.items() if dtype.is_nested()]:
-            raise InputError(
-                f"{path}: the column {nested[0]!r} holds lists or records. Save one row for each sample, or save "
-                "captures as JSON lines."
-            )
+    def __init__(self, path: Path, scan: pl.LazyFrame, rows: int) -> None:
+        schema, self._rows = scan.collect_schema(), rows
+        _check_size(path, rows, len(schema))
         self.titles: Row | None = [_title(name, dtype) for name, dtype in schema.items()]
         plain = scan.select(_plain(pl.nth(at), dtype).alias(str(at)) for at, dtype in enumerate(schema.values()))
         # Many blocks are loaded at once, since any part of a row group costs as much as all of it.
@@ -58,7 +98,7 @@ class ParquetGrid:
 
 def _title(name: str, dtype: pl.DataType) -> str:
     """pandas stores an index that has no name under one of its own."""
-    name = "" if name.startswith("__index_level_") else name
+    name = ("index" if dtype.is_integer() else "") if name.startswith("__index_level_") else name
     return f"{name or 'time'} (s)" if dtype == pl.Duration else name
 
 

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 from humwatch.daq.files.tables.cells import kind_of, to_number
 from humwatch.daq.files.tracks import MAX_RATE_HZ, rate_from_interval
-from humwatch.daq.files.units import seconds_per, volts_per_g
+from humwatch.daq.files.units import is_plain_unit, seconds_per, volts_per_g
 
-# A setting's name, perhaps a unit in brackets, its value, perhaps a unit.
-_VALUE = r"[\s_]*[(\[]?([a-zµμ/]*)[)\]]?[\s:=]+(\d[\d.,]*(?:e[-+]?\d+)?)\s*([a-zµμ/]*)"
+_NUMBER = r"(?:\d{1,3}(?: \d{3})+|\d)[\d.,]*(?:e[-+]?\d+)?"
+# After a setting's name: perhaps a unit in brackets, one value or one for each channel, and perhaps a unit.
+_VALUE = rf"[\s_]*[(\[]?([a-zµμ/]*)[)\]]?[\s:=]+({_NUMBER}(?:\t+{_NUMBER}(?![-/:\d]))*)\s*([a-zµμ/]*)"
 _RATE = re.compile(
-    r"(?:\b(?:sampl(?:e|ing)|scan|data)[ _]?(?:rate|freq(?:uency)?)|\bfs|\babtastrate|^\W*rate)" + _VALUE, re.IGNORECASE
+    r"(?:\b(?:sampl(?:e|ing)|scan|data)[\s_]?(?:rate|freq(?:uency)?)|\bfs|\babtastrate|^\W*rate)" + _VALUE,
+    re.IGNORECASE,
 )
 _INTERVAL = re.compile(
-    r"\b(?:sampl(?:e|ing)[ _]?(?:interval|period)|x?[ _]?increment|delta[ _]?[tx]|dt|h ?resolution|time[ _]?step)"
+    r"\b(?:sampl(?:e|ing)[\s_]?(?:interval|period)|x?[ _]?increment|delta[\s_]?[tx]|dt|h\s?resolution|time[\s_]?step)"
     + _VALUE,
     re.IGNORECASE,
 )
@@ -41,21 +43,23 @@ class Preamble:
 
 
 def read_preamble(rows: list[list[str]]) -> Preamble:
-    rates = [rate for row in rows for rate in _rates(" ".join(row))]
-    names, units, time_unit = [], [], ""
+    rates = [rate for row in rows for rate in _rates("\t".join(row))]
+    names, units, time_unit = [], list[str](), ""
     for row, below in zip(rows, [*rows[1:], []], strict=False):
-        # An increment may be named in the row of titles and given in the row of units.
-        if "Increment" in row[2:] and len(below) > (position := row.index("Increment")):
-            rates += filter(None, [rate_from_interval(_number(below[position]))])
+        # Settings may be named in one row and given in the next.
+        if "number" not in map(kind_of, row):
+            rates += [rate for pair in zip(row[1:], below[1:], strict=False) for rate in _rates("\t".join(pair))]
         key, values = _setting(row)
         if _UNITS_KEY.fullmatch(key):
-            units = values
+            units = re.findall(r"\w:(\S+)", " ".join(values)) or values
         elif _TIME_UNIT_KEY.fullmatch(key) and values:
             time_unit = values[0]
         elif _NAMES_KEY.fullmatch(key) and all(kind_of(value) == "text" for value in values):
             # A lone "Name" is as likely that of the test.
             names += [values] * (len(values) > 1 or key.casefold() != "name")
-    agreed = rates and max(rates) / min(rates) < 1.001
+        elif not units and len(values) > 1 and all(map(is_plain_unit, values)):  # whatever the key's language
+            units = values
+    agreed = rates and max(rates) < 1.001 * min(rates)
     sensitivities = [found for row in rows for found in _sensitivities(row)]
     return Preamble(rates[0] if agreed else None, time_unit, names, units, _units_by_name(rows), sensitivities)
 
@@ -84,16 +88,15 @@ def _number(text: str) -> float:
 
 def _rates(line: str) -> list[float]:
     rates: list[float | None] = []
-    for before, value, after in _RATE.findall(line[:1000]):
-        # "12.800" and "12,800" mean two things, unless they are kilohertz.
-        if (unit := _RATE_UNIT.fullmatch(before or after)) and (
-            unit[1] or not re.fullmatch(r"\d{1,3}[.,]\d{3}", value)
-        ):
-            rates.append(_number(value) * _MULTIPLES[unit[1]])
-    for before, value, after in _INTERVAL.findall(line[:1000]):
+    for before, values, after in _RATE.findall(line[:1000]):
+        if unit := _RATE_UNIT.fullmatch(before or after):
+            # "12.800" and "12,800" mean two things, unless they are kilohertz.
+            plain = [value for value in values.split("\t") if unit[1] or not re.fullmatch(r"\d{1,3}[.,]\d{3}", value)]
+            rates += [_number(value) * _MULTIPLES[unit[1]] for value in plain]
+    for before, values, after in _INTERVAL.findall(line[:1000]):
         if seconds := seconds_per(before or after or "s"):
-            rates.append(rate_from_interval(_number(value) * seconds))
-    return [rate for rate in rates if rate and 0 < rate < MAX_RATE_HZ]
+            rates += [rate_from_interval(_number(value) * seconds) for value in values.split("\t")]
+    return [rate for rate in rates if rate is not None and rate < MAX_RATE_HZ]
 
 
 def _sensitivities(row: list[str]) -> list[float]:

@@ -1,5 +1,6 @@
 """Turns a grid's cells into numbers, a block at a time, so that memory does not grow with the file."""
 
+import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
@@ -20,6 +21,8 @@ MAX_KEPT_BYTES = 64_000_000
 MAX_KEPT_BYTES_IN_MEMORY = 4_000_000_000
 # SCPI instruments give 9.9E+37 for an overload, and 9.91E+37 for no reading.
 OVERLOAD = 9.89e37, 9.92e37
+# Loggers give a number such as -9999, which counts as a mark if no sample comes near it.
+_NINES = re.compile(r"9{3,}(\.9+)?")
 
 
 class Block(NamedTuple):
@@ -42,6 +45,8 @@ class Table:
         self._kept: dict[int, list[NDArray]] = {}
         self._latest: tuple[int, list[NDArray]] | None = None
         self.rows = 0
+        # The number in the file of the first row that is empty or a remark, or 0.
+        self.first_skipped = 0
         # By position, the cells that are marked as beyond the range.
         self.over_range: Counter[int] = Counter()
         # Clock columns count from midnight of the first date, in each way that it can be read.
@@ -91,12 +96,18 @@ class Table:
         if not all(series.has_nulls() for series in wanted):
             return Block(values, range(first_line, first_line + len(frame)))
         rows = np.flatnonzero(np.any([series.is_not_null().to_numpy() for series in wanted], axis=0))
+        if len(rows) < len(frame) and not self.first_skipped:
+            self.first_skipped = first_line + int((rows == np.arange(len(rows))).sum())
         return Block([each[rows] for each in values], first_line + rows)
 
     def _in_range(self, values: NDArray, column: Column) -> NDArray:
-        if not len(values) or max(np.fmax.reduce(values), -np.fmin.reduce(values)) < OVERLOAD[0]:
+        peak = max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
+        if peak >= OVERLOAD[0]:
+            is_over = (abs(values) > OVERLOAD[0]) & (abs(values) < OVERLOAD[1])
+        elif _NINES.fullmatch(f"{peak:.7g}") and not ((abs(values) > peak / 4) & (abs(values) < peak)).any():
+            is_over = abs(values) == peak
+        else:
             return values
-        is_over = (abs(values) > OVERLOAD[0]) & (abs(values) < OVERLOAD[1])
         self.over_range[column.position] += int(is_over.sum())
         return np.where(is_over, np.nan, values)
 
@@ -147,6 +158,8 @@ class Table:
             first = first % 12 + 12 * (half.str.to_lowercase() == "pm").cast(pl.Float64)
         if not third.count() and fraction.count():  # minutes and seconds, as a spreadsheet shortens them
             first, second, third = first * 0, first, second
+        if cells.head(2000).str.contains(r":\d\d:\d\d:\d{3}$").any():  # a count of milliseconds, perhaps not padded
+            fraction = fraction.str.zfill(3)
         zone = zone_hours.cast(pl.Float64).abs() * 3600 + zone_minutes.cast(pl.Float64).fill_null(0) * 60
         zone = (zone * (1 - 2 * zone_hours.str.starts_with("-").cast(pl.Float64))).fill_null(0)
         seconds = first * 3600 + second * 60 + third.fill_null(0) + ("0." + fraction).cast(pl.Float64).fill_null(0)

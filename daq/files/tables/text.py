@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,7 +25,7 @@ from humwatch.daq.files.tables.grid import (
     Row,
     worked_ahead,
 )
-from humwatch.daq.files.tables.layout import is_footer, sample_of
+from humwatch.daq.files.tables.layout import footer_start, sample_of
 from humwatch.daq.files.tables.log_lines import log_form
 from humwatch.daq.files.tracks import Contents
 
@@ -64,6 +64,12 @@ class TextGrid:
         # Between blanks, only a lone plus shows that a lone minus is a sign too, and not a missing value.
         self._joins_signs = self.separator == " " and any(re.search(r"(^|\s)\+ +\d", line) for line in body)
         self.head = [self._split(line) if line.strip(' \t,;|"') else [] for line in lines]
+        if self.separator == " " and not self._form and body:
+            # Titles that hold blanks are parted by more than one.
+            width = len(self._split(body[-1]))
+            for number in (number for number, row in enumerate(self.head) if len(row) > width):
+                if len(wide := re.split(r"\s{2,}", lines[number].strip("# "))) == width > 1:
+                    self.head[number] = wide
         self.footer: list[Row] = []
 
     def blocks(self, layout: Layout, columns: list[Column], place: int | None = None) -> Iterator[Cells]:
@@ -110,14 +116,15 @@ class TextGrid:
         return self._size if end + TAIL_BYTES >= self._size else end
 
     def _without_footer(self, content: bytes, layout: Layout) -> bytes:
-        end, footer = len(content := content.rstrip(b"\r\n\x1a\0")), list[Row]()
-        while len(footer) < MAX_FOOTER_ROWS and (start := content.rfind(b"\n", 0, end)) >= 0:
-            line = content[start + 1 : end].decode(self._encoding, "replace").strip("\r")
-            if line.count('"') % 2 or "\r" in line or not is_footer(row := self._split(line), layout.core):
-                break
-            end, footer = start, [row, *footer]
-        self.footer = [row for row in footer if any(row)]
-        return content[:end].removesuffix(b"\r")
+        content = content.rstrip(b"\r\n\x1a\0")
+        start = max(0, len(content) - MAX_LINE_BYTES)
+        lines = content[start:].rsplit(b"\n", MAX_FOOTER_ROWS)[1:]
+        texts = (line.decode(self._encoding, "replace").strip("\r") for line in reversed(lines))
+        rows = [self._split(text) for text in takewhile(lambda t: not (t.count('"') % 2 or "\r" in t), texts)][::-1]
+        footer = rows[footer_start(rows, layout) :]
+        self.footer = list(filter(any, footer))
+        size = sum(len(line) + 1 for line in lines[len(lines) - len(footer) :])
+        return content[: len(content) - size].removesuffix(b"\r")
 
     def _plain_numbers(self, content: bytes, layout: Layout, columns: list[Column]) -> pl.DataFrame | None:
         """The quick way, which needs no decoding and fails on anything unusual."""

@@ -34,6 +34,10 @@ class Axis:
         return [column for column, _ in self.parts]
 
     @property
+    def stated_unit(self) -> float | str:
+        return self.unit or self.columns[0].unit
+
+    @property
     def label(self) -> str:
         return ", ".join(column.label for column in self.columns)
 
@@ -85,8 +89,12 @@ def find_axes(
             positions.add(after.position)
             break
     # A time comes before an index. Of several, one that is finer or states its unit is the surest.
-    axes.sort(key=lambda axis: (not axis.has_fraction, not _states_unit(axis), axis.kind != "time"))
+    axes.sort(key=lambda axis: (not axis.has_fraction, not _states_unit(axis), axis.kind != "time", _standstills(axis)))
     return axes[0] if axes and (given is not None or options.time_column is None) else None, positions
+
+
+def _standstills(axis: Axis) -> int:
+    return int((np.diff(axis.times([column.head for column in axis.columns])) == 0).sum())
 
 
 def _states_unit(axis: Axis) -> bool:

@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from humwatch.daq.errors import InputError
 from humwatch.daq.files.axes import could_name_axis, looks_like_axis
-from humwatch.daq.files.tables.cells import VALUES, cell_at, decimal_marks, kind_of, kinds_at, to_numbers
+from humwatch.daq.files.tables.cells import VALUES, cell_at, days_meant, decimal_marks, kind_of, kinds_at, to_numbers
 from humwatch.daq.files.tables.grid import Row
 from humwatch.daq.files.tables.preamble import read_preamble
 from humwatch.daq.files.units import is_any_unit, is_known_unit, seconds_per, split_unit
@@ -45,6 +45,10 @@ def find_titles(path: Path, above: list[Row], data: list[Row], core: list[int]) 
         return Titles()
     if _are_units_under(before, last, core):
         return _aligned(before, last, data)
+    # More rows may follow the units, such as how each column was sampled.
+    for names, units in pairwise([] if names_axis(last[0]) else above[-5:-1]):
+        if names_axis(names[0]) and _are_units_under(names, units, core):
+            return _aligned(names, units, data)
     if read_preamble(above[-1:]).units and _are_units(last, core):
         return Titles()
     if all(re.fullmatch(r"[(\[].*[)\]]", cell) for cell in cells):
@@ -120,6 +124,10 @@ def _aligned(names: Row, units: Row, data: list[Row]) -> Titles:
         ):
             return Titles(names[1:], units[1:] if _filled(units) == _filled(names) else units)
     if surplus == -1 and names[0] and len(names) < max(map(len, data)):
+        # Blanks part a date from its time of day, under their one title.
+        at = next((at for at, cell in enumerate(data[0][1 : len(names)]) if kind_of(cell) == "clock"), None)
+        if at is not None and days_meant(data[0][at]) and not names_axis(names[at + 1]):
+            return Titles([*names[:at], "", *names[at:]], [*units[:at], "", *units[at:]])
         if _leads_with_axis(data) and not (names_axis(names[0]) and not (len(names) > 1 and _is_row_number(data))):
             note = "The table has one column more than titles. The first is taken to have none."
             return Titles(["", *names], ["", *units] if _filled(units) == _filled(names) else units, [note])

@@ -56,6 +56,13 @@ def test_a_cut_record_gains_no_zeros_and_a_marked_sample_is_missing(tmp_path):
     assert found.start_time == START + 5.5 * 3600
 
 
+def test_the_first_revision_marks_a_missing_sample_with_six_nines(tmp_path):
+    cfg, data = record("ASCII")
+    cfg = cfg.replace(",1999", "").replace("14/03/2025", "03/14/25")
+    data = data.replace(b"1,0,%d," % COUNTS[0, 0], b"1,0,999999,", 1)
+    assert np.argwhere(np.isnan(humwatch.read(saved(tmp_path, cfg, data)).data)).tolist() == [[0, 0]]
+
+
 def test_each_rate_is_a_run(tmp_path):
     with closing(FileSource(saved(tmp_path, *record("BINARY", "3\n1000,50\n1000,100\n250,200")))) as source:
         runs = [(run.stream.rate_hz, run.samples, round(run.stream.start_time - START, 3)) for run in source.runs]

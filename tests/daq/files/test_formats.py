@@ -182,6 +182,46 @@ def test_an_mp3_that_states_no_length_is_read_to_its_end(tmp_path):
     assert 80_000 <= humwatch.read(path).data.shape[1] < 83_000
 
 
+@pytest.mark.parametrize("name", ["a.mp3", "a.ogg"])
+def test_recordings_that_were_joined_are_not_cut_to_the_first(tmp_path, name):
+    path, parts = tmp_path / name, []
+    for row in DATA[:2]:
+        soundfile.write(path, np.tile(row, 4) / 9, 16_000)
+        parts.append(path.read_bytes())
+    path.write_bytes(b"".join(parts))
+    with pytest.raises(InputError, match="several recordings end to end"):
+        humwatch.read(path)
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        {"fs": "1000,0", "spectrum": DATA[1]},
+        {"t1": np.arange(DATA.shape[1]) / 1000},
+        {"time": np.datetime64("2026-03-14", "ms") + np.arange(DATA.shape[1])},
+    ],
+)
+def test_arrays_may_have_dates_a_rate_as_text_or_a_spectrum_beside_them(tmp_path, beside):
+    np.savez(tmp_path / "a.npz", x=DATA[0], **beside)
+    signal = humwatch.read(tmp_path / "a.npz")
+    assert (signal.rate_hz, signal.channels) == (1000, ("x",))
+
+
+def test_an_lvm_that_an_editor_trimmed_and_renamed_keeps_its_channels(tmp_path):
+    (tmp_path / "a.txt").write_text(
+        "LabVIEW Measurement\nWriter_Version\t2\nX_Columns\tMulti\n***End_of_Header***\n\nChannels\t2\n"
+        "Y_Unit_Label\tg\t\tV\nDelta_X\t0.01\t\t0.01\n***End_of_Header***\nX_Value\ta\tX_Value\tb\tComment\n"
+        + "".join(f"{n / 100}\t{a}\t{n / 100}\t{b}\n" for n, (a, b) in enumerate(DATA[:2, :99].T))
+    )
+    signal = humwatch.read(tmp_path / "a.txt")
+    assert (signal.rate_hz, signal.channels, signal.units) == (100, ("a", "b"), ("g", "V"))
+
+
+def test_tdms_logic_lines_are_left_out(tmp_path):
+    path = write_tdms(tmp_path / "a.tdms", [("x", DATA[0]), ("port0/line1", np.uint8(DATA[1] > 0))])
+    assert humwatch.read(path, rate=1).channels == ("x",)
+
+
 def test_tdms_previews_are_left_out_and_a_group_can_be_chosen(tmp_path):
     with TdmsWriter(path := tmp_path / "a.tdms") as writer:
         for group, every in (("small", 50), ("all", 1)):

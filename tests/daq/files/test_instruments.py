@@ -116,6 +116,33 @@ READ = {
     "units given": ("t,x (mg),y\n" + TXY, "x g|y V", {"units": ["g", "V"]}),
     "Chinese": ("时间,通道1(V),通道2(V)\n" + TXY, "通道1 V|通道2 V", {"saved_as": "gbk"}),
     "Japanese": ("時間,振動,電圧\n" + TXY, "振動|電圧", {"saved_as": "cp932", "encoding": "cp932"}),
+    "Shift-JIS": ("時刻,振動,電圧\n" + TXY, "振動|電圧", {"saved_as": "cp932"}),
+    "Big5": ("時間(s),振動(g),電壓(V)\n" + TXY, "振動 g|電壓 V", {"saved_as": "big5"}),
+    "Korean": ("시간,진동,전압\n" + TXY, "진동|전압", {"saved_as": "euc_kr"}),
+    "Cyrillic": ("Время, мс;Крышка;Стенка\n" + rows("{i};{x};{y}"), "Крышка|Стенка", {"saved_as": "cp1251"}),
+    "Western": ("t,Größe,Öl °C\n" + TXY, "Größe|Öl °C degC", {"saved_as": "cp1252"}),
+    "UTF-16 with no mark": ("time,x,y\n" + TXY, "x|y", {"saved_as": "utf-16-le"}),
+    "a time unit in camel case": ("timeMs,x,y\n" + rows("{i},{x},{y}"), "x|y"),
+    "a rate with a blank in it": ("Sample rate: 1 000 Hz\nx;y\n" + rows("{x};{y}"), "x|y"),
+    "a rate under its name": ("Device,Rate (Hz),Range\nQ,1000,16\nx,y\n" + rows("{x},{y}"), "x|y"),
+    "units under any key": ("Name,a,b\nEinheit,g,g\n" + TXY, "a g|b g"),
+    "units after their channels": ("Vertical Units,CH1:V CH2:V\nSource,a,b\nSecond,Value,Value\n" + TXY, "a V|b V"),
+    "a row after the units": ("TIMESTAMP,x,y\nTS,g,g\n,Smp,Smp\n" + rows("{stamp},{x},{y}"), "x g|y g"),
+    "units in columns": (rows("{t},{x},V,{y},g"), "ch1 V|ch2 g"),
+    "titles with blanks": ("Time [s]   Acc X [g]   Acc Y [g]\n" + rows("{t} {x} {y}"), "Acc X g|Acc Y g"),
+    "titles that cannot be parted": ("Time Acc X Acc Y\n" + rows("{t} {x} {y}"), "ch1|ch2"),
+    "one title over date and time": ("Time x y\n" + rows("2025-03-14 {stamp} {x} {y}"), "x|y"),
+    "a second time": ("time,seconds_elapsed,x,y\n" + rows("1741944413{ms:03},5.{ms:03},{x},{y}"), "x|y"),
+    "a coarse clock before a fine one": ("PC,dev,chip,x,y\n" + rows("{hms},W(c4:1f),{stamp},{x},{y}"), "x|y"),
+    "a counter of microseconds last": (rows("{x},{y},51{ms:03}000"), "ch1|ch2", RATE),
+    "milliseconds that are not padded": ("time,x,y\n" + rows("{hms}:{ms},{x},{y}"), "x|y"),
+    "a clock as one number": ("Date,Time,x,y\n" + rows("20250314,9{m}{s:02}.{ms:03},{x},{y}", start_ms=700), "x|y"),
+    "days and a time": (",x,y\n" + rows("0 days {stamp},{x},{y}"), "x|y"),
+    "labels and settings": ("device_id,t,x,y,class,sample_rate\n" + rows("7,{t},{x},{y},{whole},1000"), "x|y"),
+    "lines in brackets": ("x, y\n" + rows("({x}, {y})"), "x|y", RATE),
+    "lines that end in a mark": (rows("{t},{x},{y};"), "ch1|ch2"),
+    "figures that stand apart": ("x,y\n" + rows("{x},{y}") + ",\n0.1,0.2\n", "x|y", RATE),
+    "a mode that is named as a total": ("t,x,y,mode\n" + rows("{t},{x},{y},RMS"), "x|y"),
     "text named as a workbook": (rows("{t}\t{x}\t{y}"), "ch1|ch2", {"name": "signal.xls"}),
 }
 
@@ -146,6 +173,18 @@ REFUSED = {
     "three rows a time": (
         "appears 3 times.*--time-column none",
         "".join(f"{i // 3 * 4e-3},{X[i]}\n" for i in range(ROWS)),
+    ),
+    "sensors in bursts": ("in turn: column 2", "t,type,x\n" + in_turn(["ACC"] * 8 + ["GYR"] * 5, "{t},{label},{x}")),
+    "sensors by address": ("in turn: column 2", "t,address,x\n" + in_turn([29, 83], "{t},{label},{x}")),
+    "a unit that changes": ("unit of x changes", "t,x,unit\n" + in_turn(["mV"] * 400 + ["V"] * 400, "{t},{x},{label}")),
+    "a time unit that is unknown": ("--time-unit", "t (ticks),x,y\n" + TXY),
+    "a rate for each channel": ("--rate", "Sample rate,1000,500\nx,y\n" + rows("{x},{y}")),
+    "a rate that a comma parts": ("--rate", "Sample rate: 25,600 Hz\nx,y\n" + rows("{x},{y}")),
+    "commas for everything": ("decimal marks and between", rows("{x},{y}").replace(".", ",")),
+    "a spectrum": ("is a frequency", "Hz,g\n" + rows("{t},{x}")),
+    "samples along the rows": (
+        "5 successive samples.*--channels",
+        "\n".join(",".join(map(str, row)) for row in np.sin(np.arange(ROWS) / 9).round(3).reshape(-1, 5)),
     ),
     "time or temperature": ("time or a temperature.*--time-column T", "T,x\n" + rows("{T},{x}")),
     "two rates": ("mixed rates.*--time-column", "time1 (s),x,time2 (s),y\n" + rows("{t},{x},{t}e1,{y}")),
@@ -181,7 +220,7 @@ def test_a_rising_temperature_is_no_time(read, titles, warming):
     np.testing.assert_array_equal(signal.data, np.float32([X, warming]))
 
 
-@pytest.mark.parametrize("mark", ["+++++++", "-------", "+OVER", "Overflow", "OL", "*****", "9.9E+37"])
+@pytest.mark.parametrize("mark", ["+++++++", "-------", "+OVER", "Overflow", "OL", "*****", "9.9E+37", "-9999", "∞"])
 def test_a_sample_beyond_the_range_is_missing_and_counted(read, mark):
     signal = read("t,x,y\n" + TXY.replace(f"\n0.3,{X[300]},", f"\n0.3,{mark},"))
     assert np.argwhere(np.isnan(signal.data)).tolist() == [[0, 300]]
@@ -194,6 +233,11 @@ def test_every_column_that_is_no_channel_is_named_and_a_dead_one_stays(read):
     assert len(signal.channels) == 3
     assert all(f"column {number}" in " ".join(signal.notes) for number in (1, 2, 3))
     assert read("t,x (V),gate\n" + rows("{t},{x},{bit}"), channels=["*", "gate"]).channels == ("x", "gate")
+
+
+def test_what_an_untimed_table_skips_or_leaves_unscaled_is_told(read):
+    assert "from line 701 on" in read(rows("{x}") + "# Channel 2\n" + rows("{y}"), rate=1000).notes[0]
+    assert "'Scale 0.01' is not applied" in read("Scale,0.01\nx,y\n" + rows("{x:.0f},{y:.0f}"), rate=1000).notes[0]
 
 
 def test_times_that_are_rounded_in_pairs_are_no_minima_and_maxima(read):

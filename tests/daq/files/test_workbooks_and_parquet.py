@@ -58,6 +58,10 @@ SHEETS = {
     "numbers as text": [[str(cell).replace(".", ",") for cell in row] for row in TABLE],
     "a line in each cell": [[",".join(map(str, row))] for row in TABLE],
     "remarks at the side": [[*TABLE[0], None, "Remark"], [*BODY[0], None, "loose bolt"], *BODY[1:]],
+    "totals on top": [TABLE[0], ["Max", 3.1, 2.2], ["Min", -3.1, -2.2], *BODY],
+    "totals with no label": [*TABLE, [None, 0.1, 0.2]],
+    "totals at the side": [[*TABLE[0], None, "Peak"], [*BODY[0], None, 3.1], *BODY[1:]],
+    "some numbers as text": [TABLE[0], *([t, x, str(y).replace(".", ",") if y > 0 else y] for t, x, y in BODY)],
     "dates": stamped(lambda since: NOON + since),
     "times of day": stamped(lambda since: (NOON + since).time()),
     "dates from midnight": stamped(lambda since: datetime(2026, 3, 14) + since),
@@ -135,6 +139,29 @@ def test_a_workbook_is_measured_unpacked_and_by_its_cells(tmp_path, monkeypatch)
         humwatch.read(path)
 
 
+@pytest.mark.parametrize(
+    "stray",
+    [
+        '<row r="9001"><c r="BXY9001"><v>1</v></c></row>',
+        "<row><c s='0' r='BXY9001'><v>1</v></c></row>",
+        '<row r="9001">' + "<c/>" * 2000 + "<c><v>1</v></c></row>",
+    ],
+    ids=["placed", "placed last", "counted"],
+)
+def test_a_stray_cell_is_found_before_the_sheet_is_loaded(tmp_path, monkeypatch, stray):
+    def with_row(row):
+        with zipfile.ZipFile(workbook(tmp_path / "a.xlsx", data=TABLE)) as old, zipfile.ZipFile(path, "w") as new:
+            for name in old.namelist():
+                new.writestr(name, old.read(name).replace(b"</sheetData>", f"{row}</sheetData>".encode()))
+        return path
+
+    path = tmp_path / "b.xlsx"
+    check(with_row(stray.replace("<v>1</v>", "")))
+    monkeypatch.delattr(excel, "CalamineWorkbook")
+    with pytest.raises(InputError, match="9,001 rows of 2,001 columns"):
+        humwatch.read(with_row(stray))
+
+
 SIGNALS = {"x (g)": np.float32(DATA[0]), "y (g)": DATA[1]}
 STAMPS = pl.Series([NOON + timedelta(seconds=time) for time in TIMES])
 CLOCK = NOON.replace(tzinfo=UTC).timestamp()
@@ -157,6 +184,25 @@ def test_parquet_tells_its_time_in_any_way(tmp_path, columns, start_time):
     pl.DataFrame(columns).write_parquet(path := tmp_path / "run [1].parquet", row_group_size=64)
     assert check(path).start_time == start_time
     np.testing.assert_array_equal(np.hstack([window.data for window in read_windows(path)]), np.float32(DATA))
+
+
+@pytest.mark.parametrize(
+    ("columns", "channels"),
+    [
+        ({"t": TIMES, "a": DATA.T}, ("a.1", "a.2")),
+        ({"t": TIMES, "a": DATA.T.tolist()}, ("a.1", "a.2")),
+        ({"t": TIMES, "a": [{"x": x, "y": y} for x, y in DATA.T]}, ("a.x", "a.y")),
+        ({"t": TIMES, "x": DATA[0], "y": DATA[1], "__index_level_0__": np.arange(ROWS) * 7 % ROWS}, ("x", "y")),
+        ({"at": STAMPS[:1], "fs": 100, "x": DATA[:1], "y": DATA[1:].tolist()}, ("x", "y")),
+        ({"at": NOON, "fs": 100, "sensor": ["x", "y"], "v": [",".join(map(str, row)) for row in DATA]}, ("x", "y")),
+    ],
+    ids=["arrays", "lists", "records", "an index in any order", "captures", "captures as text"],
+)
+def test_parquet_may_nest_its_samples(tmp_path, columns, channels):
+    pl.DataFrame(columns).write_parquet(path := tmp_path / "a.parquet")
+    signal = humwatch.read(path)
+    assert (signal.rate_hz, signal.channels) == (100, channels)
+    np.testing.assert_array_equal(signal.data, np.float32(DATA))
 
 
 def test_parquet_is_doubted_and_limited_as_text_is(tmp_path, monkeypatch):
