@@ -64,7 +64,7 @@ def leaves_of(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, NDAr
         yield name, np.asanyarray(value).squeeze()
 
 
-def _last_word(name: str) -> str:
+def last_word(name: str) -> str:
     return name.rpartition(".")[2]
 
 
@@ -94,7 +94,7 @@ def array_contents(path: Path, format: str, leaves: dict[str, NDArray], options:
             raise InputError(f"{path} holds over {MAX_TRACKS} series. Save the signal's channels alone.")
         is_table = len(rows) > 1 or name == "data"
         titles = _beside(name, texts, _NAMES_KEY, len(rows)) if is_table else None
-        units = None if could_name_axis(_last_word(name)) else _units_beside(name, texts, len(rows))
+        units = None if could_name_axis(last_word(name)) else _units_beside(name, texts, len(rows))
         if units and (factor := _factor_beside(name, scalars)) and not options.units:
             notes.append(f"{name} may need {factor} to be in {units[0]}, so its unit is left open. --units states it.")
             units = None
@@ -102,7 +102,7 @@ def array_contents(path: Path, format: str, leaves: dict[str, NDArray], options:
         for row, values in enumerate(rows):
             numbered = f"{name}_{row + 1}" if name else f"ch{row + 1}"
             title = titles[row] if titles else name if name and len(rows) == 1 else numbered
-            unit = units[row] if units else split_unit(_last_word(title))[1]
+            unit = units[row] if units else split_unit(last_word(title))[1]
             leads, left_out = row == 0 < len(rows) - 1 and not titles, "" if options.variable else why_no_signal(title)
             tracks.append(Track(title, len(values), unit, rate, leads_matrix=leads, left_out=left_out))
             arrays.append(values)
@@ -110,7 +110,7 @@ def array_contents(path: Path, format: str, leaves: dict[str, NDArray], options:
         raise InputError(f"{path} holds no time history: none of its variables is a list of real numbers.")
     simulated = leaves.get("simulated", np.array(0)).tolist() == 1
     contents = Contents(format, tracks, from_arrays(arrays), notes=notes, simulated=simulated)
-    if hints := [f"{name} = {value:g}" for name, value in scalars.items() if _MAY_BE_RATE.fullmatch(_last_word(name))]:
+    if hints := [f"{name} = {value:g}" for name, value in scalars.items() if _MAY_BE_RATE.fullmatch(last_word(name))]:
         contents.no_rate = f"does not plainly state its sample rate, though that may follow from {listed(hints)}"
     if (longest := max(track.samples for track in tracks)) < MIN_WINDOW_SAMPLES:
         contents.no_rate = (
@@ -128,7 +128,7 @@ def _chosen(path: Path, series: dict[str, NDArray], options: ReadOptions) -> dic
     if not (names := [name for name in series if fnmatchcase(name, wanted) or name.startswith(inside)]):
         raise InputError(f"{path} has no list of numbers called {wanted!r}. It has {listed(list(series))}.")
     around = [name for name in series if _scopes(name)[0] in _scopes(names[0]) and series[name].ndim == 1]
-    times = [name for name in around if name == options.time_column or _is_time(_last_word(name), series[name])]
+    times = [name for name in around if name == options.time_column or _is_time(last_word(name), series[name])]
     return {name: series[name] for name in [*names, *times]}
 
 
@@ -144,7 +144,7 @@ def _scopes(name: str) -> list[str]:
 def _beside(name: str, texts: dict[str, list[str]], key: re.Pattern[str], count: int) -> list[str] | None:
     """A text for each of a variable's channels, from the nearest struct that has them, or a struct inside that."""
     lengths = (1, count) if key is _UNITS_KEY else (count,)
-    fitting = {at: each for at, each in texts.items() if key.fullmatch(_last_word(at)) and len(each) in lengths}
+    fitting = {at: each for at, each in texts.items() if key.fullmatch(last_word(at)) and len(each) in lengths}
     for scope in _scopes(name):
         own = [each for at, each in fitting.items() if _scopes(at)[0] == scope]
         # Further in, only a single find is safe from being another signal's.
@@ -156,7 +156,7 @@ def _beside(name: str, texts: dict[str, list[str]], key: re.Pattern[str], count:
 
 def _units_beside(name: str, texts: dict[str, list[str]], count: int) -> list[str] | None:
     """A label counts as well, if it is a unit. One of time belongs to the other axis."""
-    labels = {at: each for at, each in texts.items() if _last_word(at).lower() == "label"}
+    labels = {at: each for at, each in texts.items() if last_word(at).lower() == "label"}
     texts = texts | {f"{at}.unit": each for at, each in labels.items() if all(map(is_known_unit, each))}
     return _beside(name, {at: each for at, each in texts.items() if not all(map(seconds_per, each))}, _UNITS_KEY, count)
 
@@ -164,7 +164,7 @@ def _units_beside(name: str, texts: dict[str, list[str]], count: int) -> list[st
 def _factor_beside(name: str, scalars: dict[str, float]) -> str | None:
     """A factor that is stored with a unit, and may or may not have been applied."""
     scope = _scopes(name)[0]
-    found = (key for key, value in scalars.items() if _FACTOR_KEY.fullmatch(_last_word(key)) and value != 1)
+    found = (key for key, value in scalars.items() if _FACTOR_KEY.fullmatch(last_word(key)) and value != 1)
     return next((key for key in found if scope and key.startswith(scope) and "." in key[len(scope) :]), None)
 
 
@@ -173,7 +173,7 @@ def stated_rate(name: str, scalars: dict[str, float]) -> float | None:
     for scope in _scopes(name):
         rates = set()
         for key, value in scalars.items():
-            word = _last_word(key).casefold().replace("_", "")
+            word = last_word(key).casefold().replace("_", "")
             if key.startswith(scope) and RATE_NAME.fullmatch(word) and 0 < value < MAX_RATE_HZ:
                 rates.add(float(f"{value:.12g}"))
             elif key.startswith(scope) and INTERVAL_NAME.fullmatch(word) and (rate := rate_from_interval(value)):

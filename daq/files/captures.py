@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from pydantic_core import from_json
 
 from humwatch.daq.errors import InputError
-from humwatch.daq.files.arrays import stated_rate
+from humwatch.daq.files.arrays import last_word, stated_rate
 from humwatch.daq.files.axes import PREFIXES, could_name_axis, why_no_signal
 from humwatch.daq.files.clock import NO_ZONE, use_time_tracks
 from humwatch.daq.files.decoding import open_lines
@@ -127,10 +127,6 @@ def flat(value: Any, prefix: str = "") -> Record:
     return {key: inner for part in parts for key, inner in part.items()}
 
 
-def _own(key: str) -> str:
-    return key.rpartition(".")[2]
-
-
 def line_of(number: int, record: Record, load: Callable[[], Record], options: ReadOptions) -> Line:
     lengths, facts = {}, {}
     for key, value in record.items():
@@ -140,8 +136,8 @@ def line_of(number: int, record: Record, load: Callable[[], Record], options: Re
         elif isinstance(value, str) and (found := _NUMBERS.match(value)):
             length = value.strip("[] ,;\r\n").count(found[1]) + 1 if found[1] in ",;" else len(value.split())
         if options.variable:
-            is_signal = options.variable in (key, _own(key), key.partition(".")[0], key.rpartition("_")[0])
-            is_signal = is_signal or could_name_axis(_own(key))
+            is_signal = options.variable in (key, last_word(key), key.partition(".")[0], key.rpartition("_")[0])
+            is_signal = is_signal or could_name_axis(last_word(key))
         else:
             is_signal = length >= MIN_WINDOW_SAMPLES
         if length and is_signal:
@@ -183,7 +179,7 @@ def _date_key(path: Path, lines: list[Line], options: ReadOptions, notes: list[s
         return given if given in facts else None
     keys = [key for key in facts if _DATE_KEY.fullmatch(key) and _moments(facts[key])]
     keys = keys or [key for key, value in facts.items() if isinstance(value, str) and ":" in value and _moments(value)]
-    likely = [key for key in keys if _TAKEN_KEY.fullmatch(_own(key))] or keys
+    likely = [key for key in keys if _TAKEN_KEY.fullmatch(last_word(key))] or keys
     if len({tuple(_moments(facts[key])) for key in likely}) > 1 or (len(lines) > 1 and not keys):
         found = f"It may be any of {listed(likely)}" if keys else "None holds a date and time"
         raise InputError(f"{path}: which key dates the captures? {found}. Name it with --time-column.")
@@ -215,8 +211,10 @@ def _naming_keys(lines: list[Line], captures: list[list[Line]], notes: list[str]
     """What tells the lines of a capture apart names its channels. A sensor's own name does so even if it is alone."""
     keys = dict.fromkeys(key for line in lines for key in line.facts)
     values = {key: {line.facts.get(key) for line in lines} for key in keys}
-    naming = [key for key in keys if _OWNER_KEY.fullmatch(_own(key)) and len(values[key]) > 1]
-    naming += [key for key in keys if _SENSOR_KEY.fullmatch(_own(key)) or _SENSOR_KEY.fullmatch(key.replace(".", ""))]
+    naming = [key for key in keys if _OWNER_KEY.fullmatch(last_word(key)) and len(values[key]) > 1]
+    naming += [
+        key for key in keys if _SENSOR_KEY.fullmatch(last_word(key)) or _SENSOR_KEY.fullmatch(key.replace(".", ""))
+    ]
     fullest = max(captures, key=len)
     if not naming and len(fullest) > 1:
         return [key for key in keys if len({n.facts.get(key) for n in fullest}) == len(values[key]) == len(fullest)][:1]
@@ -238,9 +236,13 @@ def _capture(
     tracks = []
     for line, key in places:
         scalars = {name: to_number(str(value), ".") for name, value in line.facts.items()}
-        unit = next((str(value) for name, value in line.facts.items() if _own(name).lower() in ("unit", "units")), "")
+        unit = next(
+            (str(value) for name, value in line.facts.items() if last_word(name).lower() in ("unit", "units")), ""
+        )
         name = "/".join(filter(None, [sensor(line), key if len(line.lengths) > 1 else ""])) or key
-        unit = split_unit(_own(key))[1] or ("" if could_name_axis(_own(key)) and len(line.lengths) > 1 else unit)
+        unit = split_unit(last_word(key))[1] or (
+            "" if could_name_axis(last_word(key)) and len(line.lengths) > 1 else unit
+        )
         rate = stated_rate(key, {name: value for name, value in scalars.items() if not math.isnan(value)})
         tracks.append(
             Track(name, line.lengths[key], unit, rate, time, left_out="" if options.variable else why_no_signal(key))
@@ -251,7 +253,7 @@ def _capture(
         from_arrays(arrays)(list(range(len(rows))), start, out)
 
     contents = Contents("", tracks, fill, simulated=any(n.facts.get("simulated") is True for n in lines))
-    if any(could_name_axis(_own(key)) for _, key in places):
+    if any(could_name_axis(last_word(key)) for _, key in places):
         is_series = any(options.time_column in line.lengths for line in lines)
         use_time_tracks(path, contents, options if is_series else replace(options, time_column=None))
     return contents

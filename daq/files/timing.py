@@ -34,6 +34,8 @@ class Timeline:
         # The last digit of the times that the step was learned from.
         self._digit = 0.0
         self._recent = np.empty(0)
+        # For times, and the step up to each. Fresh memory for every block would cost more than the arithmetic.
+        self._scratch = np.zeros((2, 0))
         self._judged = 0
         # Per hole: the row after it, and the time that it adds to the usual step.
         self._holes: list[tuple[int, float]] = []
@@ -47,11 +49,13 @@ class Timeline:
             return
         if not self.rows:
             self.first = float(times[0])
-        known = np.empty(len(self._recent) + len(times))
+        if (size := len(self._recent) + len(times)) > self._scratch.shape[1]:
+            self._scratch = np.zeros((2, size + 2 * NEIGHBOURS))
+        known, steps = self._scratch[:, :size]
         known[: len(self._recent)] = self._recent
         np.subtract(times, self.first, out=known[len(self._recent) :], dtype=np.float64)
         self.rows += len(times)
-        steps = _steps_up_to(known)
+        np.subtract(known[1:], known[:-1], out=steps[1:])
         if not (steps.min() >= 0 and known[-1] < math.inf):
             self.bad_row = self.rows - len(known) + int(np.flatnonzero(~(steps >= 0) | ~np.isfinite(known))[0])
             return
@@ -63,7 +67,7 @@ class Timeline:
 
     def finish(self) -> None:
         if self.bad_row is None:
-            self._judge(self.rows, _steps_up_to(self._recent))
+            self._judge(self.rows, np.diff(self._recent, prepend=self._recent[:1]))
 
     @property
     def step(self) -> float:
@@ -165,13 +169,6 @@ class Timeline:
         row_row = (lengths * (lengths**2.0 - 1)).sum() / 12
         sums = len(rows), row_row * every**2, np.einsum("i,i", rows, times) * every, np.einsum("i,i", times, times)
         self._sums += np.array(sums) * every
-
-
-def _steps_up_to(times: NDArray) -> NDArray:
-    steps = np.empty(len(times))
-    steps[:1] = 0
-    np.subtract(times[1:], times[:-1], out=steps[1:])
-    return steps
 
 
 def _last_digit(times: NDArray) -> float:

@@ -10,6 +10,8 @@ from typing import NamedTuple, Protocol, TypeVar
 import polars as pl
 from numpy.typing import NDArray
 
+from humwatch.daq.files.tables.cells import SPREADSHEET_ERROR
+
 # The layout is judged from about this many rows of numbers, which must come within so many rows of any kind.
 HEAD_ROWS = 600
 MAX_HEAD_ROWS = 5_000
@@ -83,6 +85,10 @@ class Grid(Protocol):
 
     def blocks(self, layout: Layout, columns: list[Column], place: int | None = None) -> Iterator[Cells]:
         """All rows of data, empty ones included, with at least these columns. Given a place, just that block."""
+
+
+def are_comments(lines: pl.Expr | pl.Series) -> pl.Expr | pl.Series:
+    return lines.str.starts_with("#") & ~lines.str.contains(SPREADSHEET_ERROR)
 
 
 def worked_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result]]:

@@ -11,8 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from humwatch.daq.errors import InputError
-from humwatch.daq.files.tables.cells import SPREADSHEET_ERROR
-from humwatch.daq.files.tables.grid import Row
+from humwatch.daq.files.tables.grid import Row, are_comments
 from humwatch.daq.files.units import is_known_unit, seconds_per
 
 _STAMP = r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ])?\d\d?:\d\d:\d\d(?:[.:]\d+)?(?:Z|[-+]\d\d:\d\d| ?[AP]M)?"
@@ -47,8 +46,7 @@ class LogForm:
         """A line of another form comes whole in the first column, where it is reported as no number."""
         frame = lines.str.extract_groups(self.pattern).struct.unnest()
         frame.columns = list(map(str, range(frame.width)))
-        is_remark = lines.str.starts_with("#") & ~lines.str.contains(SPREADSHEET_ERROR)
-        return frame.with_columns(pl.col("0").fill_null(pl.when(~is_remark).then(lines.str.strip_chars())))
+        return frame.with_columns(pl.col("0").fill_null(pl.when(~are_comments(lines)).then(lines.str.strip_chars())))
 
 
 def log_form(path: Path, lines: list[str]) -> LogForm | None:

@@ -13,7 +13,7 @@ import polars as pl
 from humwatch.daq.errors import InputError
 from humwatch.daq.files.decoding import encoding_notes, open_lines
 from humwatch.daq.files.options import ReadOptions
-from humwatch.daq.files.tables.cells import SPREADSHEET_ERROR, VALUES, is_comment, kind_of
+from humwatch.daq.files.tables.cells import VALUES, is_comment, kind_of
 from humwatch.daq.files.tables.contents import table_contents
 from humwatch.daq.files.tables.grid import (
     HEAD_ROWS,
@@ -23,6 +23,7 @@ from humwatch.daq.files.tables.grid import (
     Column,
     Layout,
     Row,
+    are_comments,
     worked_ahead,
 )
 from humwatch.daq.files.tables.layout import footer_start, sample_of
@@ -173,8 +174,7 @@ class TextGrid:
             row = next((number for number, row in enumerate(text.split("\n")) if row.count('"') % 2), 0)
             line = self._line_at(place) + row
             raise InputError(f"{self._path}, from line {line}: a quotation mark is out of place. Remove it.") from None
-        first = pl.col("0").fill_null("")
-        is_remark = first.str.starts_with("#") & ~first.str.contains(SPREADSHEET_ERROR)
+        is_remark = are_comments(pl.col("0").fill_null(""))
         return frame.select(pl.when(~is_remark).then(pl.all().str.strip_chars(' \t"\u00a0')).name.keep())
 
     def _line_at(self, place: int) -> int:
