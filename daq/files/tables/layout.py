@@ -107,7 +107,7 @@ def _are_halves(rows: list[Row]) -> bool:
 def _are_its_units(path: Path, column: Column, cells: list[str]) -> bool:
     """A meter writes the unit after each value, and may change its range."""
     units = sorted(set(cells))
-    if column.unit or column.is_clock or not all(map(is_plain_unit, units)):
+    if column.unit or column.is_clock or names_axis(column.title) or not all(map(is_plain_unit, units)):
         return False
     if len(units) > 1:
         raise InputError(f"{path}: the unit of {column.label} changes ({', '.join(units)}). Save it in one unit.")

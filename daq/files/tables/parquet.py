@@ -25,15 +25,10 @@ BLOCK_ROWS = 131_072
 def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Contents]:
     scan = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
     rows = scan.select(pl.len()).collect().item()
-    _check_size(path, rows, len(scan.collect_schema()))
-    head = (
-        scan.head(1).collect() if any(t.is_nested() or t == pl.String for t in scan.collect_schema().values()) else None
-    )
-    if (
-        head is not None
-        and rows
-        and (lengths := line_of(1, flat(head.row(0, named=True)), dict, ReadOptions()).lengths)
-    ):
+    _check_size(path, rows, len(schema := scan.collect_schema()))
+    may_hold_captures = rows and any(dtype.is_nested() or dtype == pl.String for dtype in schema.values())
+    first = flat(scan.head(1).collect().row(0, named=True)) if may_hold_captures else {}
+    if lengths := line_of(1, first, first.copy, ReadOptions()).lengths:
         return captures(path, "Parquet", _lines(path, scan, rows, sum(lengths.values()), options), options, [])
     return [table_contents(path, "Parquet", ParquetGrid(path, _unnested(path, scan), rows), options)]
 

@@ -129,6 +129,7 @@ READ = {
     "units after their channels": ("Vertical Units,CH1:V CH2:V\nSource,a,b\nSecond,Value,Value\n" + TXY, "a V|b V"),
     "a row after the units": ("TIMESTAMP,x,y\nTS,g,g\n,Smp,Smp\n" + rows("{stamp},{x},{y}"), "x g|y g"),
     "units in columns": (rows("{t},{x},V,{y},g"), "ch1 V|ch2 g"),
+    "units after the time": ("t,unit,x,y\n" + rows("{t},V,{x},{y}"), "x|y"),
     "titles with blanks": ("Time [s]   Acc X [g]   Acc Y [g]\n" + rows("{t} {x} {y}"), "Acc X g|Acc Y g"),
     "titles that cannot be parted": ("Time Acc X Acc Y\n" + rows("{t} {x} {y}"), "ch1|ch2"),
     "one title over date and time": ("Time x y\n" + rows("2025-03-14 {stamp} {x} {y}"), "x|y"),
