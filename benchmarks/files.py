@@ -31,7 +31,6 @@ from benchmarks.report import met, print_table
 from benchmarks.running import humwatch
 from humwatch.daq.files.signal import read
 from humwatch.daq.files.source import FileSource
-from humwatch.daq.recording.excerpt import copy_range
 from humwatch.daq.recording.recorder import Recorder
 from humwatch.daq.recording.settings import RecordingSettings
 from humwatch.daq.recording.writer import write_recording
@@ -270,8 +269,6 @@ def recorder_rows(folder: Path) -> Iterator[Row]:
             source.read()
 
     yield f"Open, seek and read a folder of {files:,} files", f"{best(open_and_seek) * 1e3:.0f} ms", "", ""
-    seconds = best(lambda: copy_range(folder / "weeks", folder / "incident", 1.8e9 + 2000, 1.8e9 + 2002), times=1)
-    yield "Copy a span out of that folder", f"{seconds * 1e3:.0f} ms", "", ""
 
 
 def main() -> None:

@@ -11,3 +11,8 @@ class InputError(HumwatchError, ValueError):
 
 class DeviceError(HumwatchError):
     """Hardware that is missing, busy or has stopped delivering."""
+
+
+def cause_of(error: Exception) -> str:
+    """For the middle of a sentence: with no error number, file name or full stop."""
+    return ((error.strerror if isinstance(error, OSError) else None) or str(error)).rstrip(".")

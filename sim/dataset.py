@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from humwatch.daq.errors import InputError
+from humwatch.daq.recording.pieces import trimmed
 from humwatch.daq.settings import AcquisitionSettings
 from humwatch.daq.stream import Chunk
 from humwatch.sim.draws import random_stream
@@ -37,9 +38,8 @@ class LabelledRun:
         end = self.windows * source.open().window_samples
         while (chunk := source.read()).end_sample < end:
             yield chunk
-        if (count := end - chunk.first_sample) > 0:
-            clipped = None if chunk.clipped is None else chunk.clipped[:, :count]
-            yield Chunk(chunk.stream, chunk.first_sample, chunk.data[:, :count], clipped)
+        if chunk.first_sample < end:
+            yield trimmed(chunk, chunk.first_sample, end)
 
 
 def labelled_runs(

@@ -1,11 +1,11 @@
 """Load and oil temperature from a CSV file, in place of the made-up weeks."""
 
 import csv
-from datetime import UTC, datetime
 
 import numpy as np
 
 from humwatch.daq.errors import InputError
+from humwatch.daq.utc import iso_seconds
 from humwatch.sim.settings import HistorySettings
 
 
@@ -33,7 +33,7 @@ def _columns(settings: HistorySettings) -> np.ndarray:
                 raise InputError(f"{path} has no column {missing[0]!r}. It has: {', '.join(reader.fieldnames or ())}.")
             try:
                 rows = np.array(
-                    [[_seconds(row[names[0]]), *(float(row[name]) for name in names[1:])] for row in reader]
+                    [[iso_seconds(row[names[0]]), *(float(row[name]) for name in names[1:])] for row in reader]
                 )
             except UnicodeError:
                 raise
@@ -44,8 +44,3 @@ def _columns(settings: HistorySettings) -> np.ndarray:
     if len(rows) < 2 or not np.isfinite(rows).all() or (np.diff(rows[:, 0]) <= 0).any():
         raise InputError(f"{path} needs two rows or more, with finite numbers and rising times.")
     return np.ascontiguousarray(rows.T)
-
-
-def _seconds(text: str) -> float:
-    time = datetime.fromisoformat(text.strip())
-    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()

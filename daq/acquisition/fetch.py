@@ -7,7 +7,7 @@ from humwatch.daq.acquisition.messages import Fetch, Piece
 from humwatch.daq.errors import InputError
 from humwatch.daq.files.options import ReadOptions
 from humwatch.daq.files.recorded import recorded_runs
-from humwatch.daq.recording.catalog import list_parts
+from humwatch.daq.recording.catalog import parts_in
 from humwatch.daq.recording.pieces import joined
 from humwatch.daq.stream import Chunk
 
@@ -28,7 +28,7 @@ class Archive:
         run, first, end = wanted.run, wanted.first, wanted.end
         parts = [
             part
-            for part in (list_parts(self._folder)[0] if self._folder.is_dir() else [])
+            for part in parts_in(self._folder)
             if part.header.stream.run_id == run and part.spans and part.spans[0][0] < end and first < part.spans[-1][1]
         ]
         blocks: list[Chunk] = []

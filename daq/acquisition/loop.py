@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
 from humwatch.daq.acquisition.messages import (
@@ -27,6 +26,7 @@ from humwatch.daq.errors import InputError
 from humwatch.daq.lifeline import Lifeline
 from humwatch.daq.net.hub import Hub
 from humwatch.daq.net.signals import ChunkMessage, WindowMessage
+from humwatch.daq.recording.pieces import trimmed
 from humwatch.daq.source import Seekable, Source
 from humwatch.daq.stream import Chunk, Stream
 from humwatch.daq.windowing import WindowCutter, check_window_size
@@ -245,9 +245,8 @@ class Acquisition:
         rate = chunk.stream.nominal_rate_hz
         room = (self._limit_seconds - self._seconds_done) * rate
         if room < chunk.data.shape[1] + 0.5:
-            self._exhausted, keep = True, slice(max(round(room), 1))
-            clipped = None if chunk.clipped is None else chunk.clipped[:, keep]
-            chunk = replace(chunk, data=chunk.data[:, keep], clipped=clipped)
+            self._exhausted = True
+            chunk = trimmed(chunk, chunk.first_sample, chunk.first_sample + max(round(room), 1))
         self._seconds_done += chunk.data.shape[1] / rate
         return chunk
 

@@ -6,7 +6,6 @@ An index saves opening weeks of files. It is only a cache: a file that it lacks,
 import json
 import os
 import re
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -17,6 +16,7 @@ from humwatch.daq.folder import DataFolder
 from humwatch.daq.recording import format
 from humwatch.daq.recording.pieces import spans_within
 from humwatch.daq.recording.reader import Part, scan
+from humwatch.daq.utc import name_stamp
 
 INDEX_NAME = "index.jsonl"
 LOCK_NAME = "recorder.lock"
@@ -30,7 +30,7 @@ def recordings_folder(folder: Path) -> Path:
 
 def numbered_name(number: int, start_time: float) -> str:
     """The time is for people; the number decides the order."""
-    return f"{number:08d}_{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime(max(0, start_time)))}.tdms"
+    return f"{number:08d}_{name_stamp(start_time)}.tdms"
 
 
 def is_unchanged(part: Part) -> bool:
@@ -57,6 +57,11 @@ def list_parts(folder: Path) -> tuple[list[Part], list[str]]:
         key=lambda part: (part.header.number, part.header.stream.start_time, len(part.path.name), part.path.name)
     )
     return parts, sorted(others)
+
+
+def parts_in(folder: Path) -> list[Part]:
+    """Our files in recording order. A folder that does not exist yet has none."""
+    return list_parts(folder)[0] if folder.is_dir() else []
 
 
 def without_repeats(parts: list[Part]) -> list[Part]:

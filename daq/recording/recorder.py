@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
-from humwatch.daq.errors import HumwatchError, InputError
+from humwatch.daq.errors import HumwatchError, InputError, cause_of
 from humwatch.daq.recording.pins import Pins
 from humwatch.daq.recording.settings import RecordingSettings
 from humwatch.daq.recording.status import RecordingState, RecordingStatus
@@ -191,7 +191,7 @@ class Recorder:
             log.info("Recording again, after losing %d samples so far.", self._lost_samples)
 
     def _fail(self, error: Exception) -> None:
-        cause = (error.strerror if isinstance(error, OSError) else None) or str(error).rstrip(".")
+        cause = cause_of(error)
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             trouble = (
                 RecordingState.DISK_FULL,

@@ -3,13 +3,12 @@
 import asyncio
 import logging
 import math
-from pathlib import Path
 
 from asyncua import Client, ua
 from asyncua.crypto.security_policies import SecurityPolicyBasic256Sha256
-from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 
+from humwatch.daq.certificates import read_certificate, read_private_key, uri_in
 from humwatch.daq.errors import InputError
 from humwatch.daq.tags.numbers import number_in
 from humwatch.daq.tags.reader import TIMEOUT_SECONDS, Reader
@@ -32,10 +31,12 @@ class OpcUaReader(Reader):
         self._identity: tuple[bytes, bytes, bytes] | None = None
         self._uri = "urn:humwatch"
         if settings.cert_file and settings.key_file and settings.server_cert_file:
-            own, trusted = _certificate(settings.cert_file), _certificate(settings.server_cert_file)
-            der = serialization.Encoding.DER
-            self._identity = own.public_bytes(der), _key(settings.key_file), trusted.public_bytes(der)
-            self._uri = _uri_in(own) or self._uri
+            own = read_certificate(settings.table, settings.cert_file)
+            trusted = read_certificate(settings.table, settings.server_cert_file)
+            key, der = read_private_key(settings.table, settings.key_file), serialization.Encoding.DER
+            key_bytes = key.private_bytes(der, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+            self._identity = own.public_bytes(der), key_bytes, trusted.public_bytes(der)
+            self._uri = uri_in(own) or self._uri
 
     def session(self) -> None:
         try:
@@ -69,38 +70,3 @@ class OpcUaReader(Reader):
                 for _ in range(steps := math.ceil(settings.interval_seconds / 0.25)):
                     if not self.closing.is_set():
                         await asyncio.sleep(settings.interval_seconds / steps)
-
-
-def _content(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"tags.opcua: cannot read {path}: {error.strerror}.") from None
-
-
-def _certificate(path: Path) -> x509.Certificate:
-    content = _content(path)
-    try:
-        return (x509.load_pem_x509_certificate if b"-----BEGIN" in content else x509.load_der_x509_certificate)(content)
-    except ValueError:
-        raise InputError(f"tags.opcua: {path} is no certificate in PEM or DER.") from None
-
-
-def _key(path: Path) -> bytes:
-    content = _content(path)
-    load = serialization.load_pem_private_key if b"-----BEGIN" in content else serialization.load_der_private_key
-    try:
-        key = load(content, None)
-    except (ValueError, TypeError):
-        raise InputError(f"tags.opcua: {path} is no private key in PEM or DER, with no passphrase.") from None
-    return key.private_bytes(
-        serialization.Encoding.DER, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-
-
-def _uri_in(certificate: x509.Certificate) -> str | None:
-    """A server refuses a client that gives another URI than its certificate does."""
-    for extension in certificate.extensions:
-        if isinstance(extension.value, x509.SubjectAlternativeName):
-            return next(iter(extension.value.get_values_for_type(x509.UniformResourceIdentifier)), None)
-    return None

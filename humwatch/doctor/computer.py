@@ -1,20 +1,12 @@
-"""Checks that need no signal: the NI driver and devices, sound cards, serial ports and the disk."""
+"""Checks that need no signal: the NI driver and devices, sound cards and serial ports."""
 
-import shutil
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 from humwatch.daq.errors import DeviceError, HumwatchError
 from humwatch.daq.hardware.audio_cards import list_cards
 from humwatch.daq.hardware.ni_driver import Driver, plain_errors
-from humwatch.daq.settings import AcquisitionSettings, NiSettings
+from humwatch.daq.settings import NiSettings
 from humwatch.doctor.finding import Finding, Status
-
-GIGABYTE = 1e9
-LEAST_FREE_BYTES = GIGABYTE
-RECORDED_BYTES_PER_VALUE = 4
-SECONDS_PER_DAY = 86_400
 
 
 def check_ni(settings: NiSettings, *, needed: bool) -> Iterator[Finding]:
@@ -54,21 +46,3 @@ def check_ports() -> Finding:
         return Finding("advice", "ports", f"This system cannot list its serial ports ({error}).")
     ports = [f"{port.device} ({port.description})" for port in sorted(comports())]
     return Finding("ok", "ports", f"Serial ports: {', '.join(ports) or 'none'}.")
-
-
-def check_disk(folder: Path, acquisition: AcquisitionSettings | None) -> Finding:
-    existing = next(place for place in (folder.resolve(), *folder.resolve().parents) if place.exists())
-    try:
-        tempfile.TemporaryFile(dir=existing).close()
-    except OSError as error:
-        return Finding("problem", "disk", f"Cannot write in {existing}: {error.strerror}. Give a folder with --data.")
-    free = shutil.disk_usage(existing).free
-    text = f"{free / GIGABYTE:.1f} GB free for {folder.resolve()}."
-    daily = 0.0
-    if acquisition is not None:
-        daily = acquisition.rate_hz * len(acquisition.channels) * RECORDED_BYTES_PER_VALUE * SECONDS_PER_DAY
-        text += f" A day of raw signal takes {daily / GIGABYTE:.1f} GB."
-    if free >= max(daily, LEAST_FREE_BYTES):
-        return Finding("ok", "disk", text)
-    status: Status = "problem" if free < LEAST_FREE_BYTES else "advice"
-    return Finding(status, "disk", f"{text} Free some space, or give a folder on another disk with --data.")

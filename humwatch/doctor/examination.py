@@ -10,10 +10,10 @@ from humwatch.daq.source import Source
 from humwatch.daq.stream import Window
 from humwatch.daq.windowing import WindowCutter
 from humwatch.doctor.channels import check_channels
-from humwatch.doctor.computer import check_cards, check_disk, check_ni, check_ports
+from humwatch.doctor.computer import check_cards, check_ni, check_ports
 from humwatch.doctor.finding import Finding
 from humwatch.doctor.sources import LOSS_ADVICE, check_source, scales_of
-from humwatch.doctor.storage import check_budget
+from humwatch.doctor.storage import check_budget, check_disk
 from humwatch.doctor.tags import check_tags
 from humwatch.monitor.sources import hardware_source
 from humwatch.settings import Settings

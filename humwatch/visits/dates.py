@@ -2,11 +2,11 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from humwatch.daq.errors import InputError
+from humwatch.daq.utc import iso_seconds
 
 # Year first only, since 01-03-2027 can be read two ways.
 _DATE = re.compile(
@@ -43,6 +43,6 @@ def _date(match: re.Match[str]) -> Date | None:
         f"{match['hour'] or NOON}:{match['minute'] or '00'}:{match['second'] or '00'}{(match['zone'] or '').upper()}"
     )
     with suppress(ValueError):
-        moment = datetime.fromisoformat(f"{match['year']}-{match['month']}-{match['day']}T{clock}")
-        return Date(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), match["hour"] is not None)
+        time = iso_seconds(f"{match['year']}-{match['month']}-{match['day']}T{clock}")
+        return Date(time, match["hour"] is not None)
     return None

@@ -12,10 +12,11 @@ from humwatch.daq.files.run import Run
 from humwatch.daq.files.source import FileSource
 from humwatch.daq.files.times import utc_text
 from humwatch.daq.folder import DataFolder
-from humwatch.daq.recording.catalog import list_parts
+from humwatch.daq.recording.catalog import parts_in
 from humwatch.daq.recording.reader import Part
 from humwatch.daq.recording.writer import write_recording
 from humwatch.daq.stream import Chunk, Stream
+from humwatch.daq.utc import name_stamp
 from humwatch.pipeline.batch.reading import look_over
 from humwatch.visits.dates import Date, date_in_name
 
@@ -61,9 +62,7 @@ class Visit:
 
     def store_in(self, folder: DataFolder) -> Path:
         """Whole or not at all. The budget counts it, and never removes it."""
-        path = (
-            folder.recordings / f"{PREFIX}{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime(self.date.time))}_{self.id}.tdms"
-        )
+        path = folder.recordings / f"{PREFIX}{name_stamp(self.date.time)}_{self.id}.tdms"
         (draft := path.with_suffix(".partial")).unlink(missing_ok=True)
         try:
             write_recording(draft, self.chunks())
@@ -81,7 +80,7 @@ def visits_in(source: FileSource, given: Date | None) -> list[Visit]:
 
 
 def recorded_in(folder: DataFolder) -> list[Part]:
-    return [part for part in list_parts(folder.recordings)[0] if part.spans] if folder.recordings.is_dir() else []
+    return [part for part in parts_in(folder.recordings) if part.spans]
 
 
 def _dated(path: Path, run: Run, given: Date | None) -> Date:

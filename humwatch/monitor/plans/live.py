@@ -92,10 +92,10 @@ class LivePlan(WorkerPlan):
         return Input(hardware_source(self.settings.acquisition))
 
     def _end_of_what_is_stored(self) -> float:
-        from humwatch.daq.recording.catalog import list_parts
+        from humwatch.daq.recording.catalog import parts_in
         from humwatch.pipeline.monitor.history.end_time import end_time_in
 
-        parts = list_parts(self.storage.recordings)[0] if self.storage.recordings.is_dir() else []
+        parts = parts_in(self.storage.recordings)
         # A process that was killed may have handed over a little more than it recorded.
         ends = [part.time_span[1] + (part.ending is None) for part in parts if part.spans]
         return max([end_time_in(self.storage), *ends[-1:]])

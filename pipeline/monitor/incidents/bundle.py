@@ -11,7 +11,7 @@ from humwatch.daq.acquisition.fetch import Fetcher, fetched
 from humwatch.daq.atomic import write_atomically
 from humwatch.daq.errors import HumwatchError
 from humwatch.daq.folder import DataFolder
-from humwatch.daq.recording.catalog import list_parts, numbered_name
+from humwatch.daq.recording.catalog import numbered_name, parts_in
 from humwatch.daq.recording.pieces import spans_within
 from humwatch.daq.recording.reader import Part
 from humwatch.daq.recording.writer import write_recording
@@ -78,8 +78,7 @@ def seal(bundle: Path, incident: Incident, history: History, extent: Extent, str
 
 
 def _parts(bundle: Path) -> list[Part]:
-    parts = list_parts(recordings)[0] if (recordings := DataFolder(bundle).recordings).is_dir() else []
-    return [part for part in parts if part.spans]
+    return [part for part in parts_in(DataFolder(bundle).recordings) if part.spans]
 
 
 def _seconds_held(parts: list[Part], stretch: Stretch) -> float:

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from humwatch.daq.acquisition.fetch import Fetcher
-from humwatch.daq.errors import HumwatchError
+from humwatch.daq.errors import HumwatchError, cause_of
 from humwatch.daq.folder import DataFolder
 from humwatch.pipeline.monitor.history.store import History
 from humwatch.pipeline.monitor.incidents.incident import MANIFEST, Incident
@@ -67,7 +67,7 @@ class Collector:
         except Exception as error:
             if not isinstance(error, OSError | HumwatchError | sqlite3.Error):
                 log.exception("The incident %s could not be written.", incident.name)
-            self.saved = self.saved.but(trouble=f"The incident cannot be written: {_cause(error)}.")
+            self.saved = self.saved.but(trouble=f"The incident cannot be written: {cause_of(error)}.")
             self._sealed, self._retry_at = (), time.monotonic() + REFRESH_SECONDS
             return
         if report_due:
@@ -112,7 +112,7 @@ class Collector:
                     return NOT_RECORDING
                 add_signal(self.bundle, stretches, fetch)
         except (HumwatchError, OSError) as error:
-            return f"The signal could not be fetched yet: {_cause(error)}."
+            return f"The signal could not be fetched yet: {cause_of(error)}."
         return None
 
     def _report(self, *, final: bool) -> None:
@@ -122,8 +122,6 @@ class Collector:
             # The evidence is safe, and `humwatch incident report` can try again.
             self._drawn = self._sealed
             expected = isinstance(error, OSError | HumwatchError)
-            log.warning("The report of %s could not be written: %s.", self.bundle, _cause(error), exc_info=not expected)
-
-
-def _cause(error: Exception) -> str:
-    return ((error.strerror if isinstance(error, OSError) else None) or str(error)).rstrip(".")
+            log.warning(
+                "The report of %s could not be written: %s.", self.bundle, cause_of(error), exc_info=not expected
+            )

@@ -2,7 +2,6 @@
 
 import logging
 import re
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +12,7 @@ from humwatch.daq.atomic import write_atomically
 from humwatch.daq.errors import InputError
 from humwatch.daq.folder import DataFolder
 from humwatch.daq.frozen import ABSENT, Frozen, in_one_line
+from humwatch.daq.utc import name_stamp
 from humwatch.pipeline.diagnosis.cause import Cause
 from humwatch.pipeline.monitor.alarms.extent import Priority
 from humwatch.pipeline.monitor.alarms.settings import AlarmSettings
@@ -112,9 +112,7 @@ class DamagedManifestError(InputError):
 
 
 def name_for(trigger: Trigger) -> str:
-    return (
-        f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime(max(trigger.time, 0)))}-{re.sub(r'[^a-z]+', '-', trigger.alarm)}"
-    )
+    return f"{name_stamp(trigger.time)}-{re.sub(r'[^a-z]+', '-', trigger.alarm)}"
 
 
 def load_incident(bundle: Path) -> Incident:

@@ -1,1 +1,1 @@
-"""Plant outputs: the worker's status over read-only Modbus TCP and over MQTT. There is no trip output."""
+"""The worker's status for the plant's systems, and notifications for people. There is no trip output."""

@@ -2,9 +2,8 @@
 
 import os
 import socket
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from asyncua import Server, ua
 from asyncua.crypto import cert_gen
@@ -16,10 +15,12 @@ from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from humwatch.daq.atomic import write_atomically
+from humwatch.daq.certificates import read_certificate, read_private_key, uri_in
 from humwatch.daq.errors import InputError
 from humwatch.daq.folder import DataFolder
 from humwatch.pipeline.monitor.outputs.settings import OpcUaSettings
 
+TABLE = "outputs.opcua"
 ENCRYPTED = [
     ua.SecurityPolicyType.Basic256Sha256_SignAndEncrypt,
     ua.SecurityPolicyType.Aes128Sha256RsaOaep_SignAndEncrypt,
@@ -27,8 +28,6 @@ ENCRYPTED = [
 ]
 # Nobody is there to renew it.
 CERTIFICATE_DAYS = 20 * 365
-
-Loaded = TypeVar("Loaded")
 
 
 class Security(UserManager):
@@ -38,7 +37,8 @@ class Security(UserManager):
         self._identity: tuple[x509.Certificate, RSAPrivateKey] | None = None
         self._uri = f"urn:{socket.gethostname()}:humwatch"
         self._trusted = {
-            _certificate(path).public_bytes(serialization.Encoding.DER) for path in settings.client_cert_files
+            read_certificate(TABLE, path).public_bytes(serialization.Encoding.DER)
+            for path in settings.client_cert_files
         }
         if not settings.encrypted:
             return
@@ -46,13 +46,12 @@ class Security(UserManager):
         if cert_file is None or key_file is None:
             assert folder is not None
             cert_file, key_file = _own_files(folder, self._uri)
-        certificate, key = _certificate(cert_file), _key(key_file)
+        certificate, key = read_certificate(TABLE, cert_file), read_private_key(TABLE, key_file)
         if not isinstance(key, RSAPrivateKey) or key.public_key() != certificate.public_key():
-            raise InputError(f"outputs.opcua: {key_file} is not the RSA key of {cert_file}.")
-        names = [each.value for each in certificate.extensions if isinstance(each.value, x509.SubjectAlternativeName)]
-        if not (uris := [uri for each in names for uri in each.get_values_for_type(x509.UniformResourceIdentifier)]):
-            raise InputError(f"outputs.opcua: {cert_file} needs a URI as a subject alternative name, for OPC UA.")
-        self._identity, self._uri = (certificate, key), uris[0]
+            raise InputError(f"{TABLE}: {key_file} is not the RSA key of {cert_file}.")
+        if (uri := uri_in(certificate)) is None:
+            raise InputError(f"{TABLE}: {cert_file} needs a URI as a subject alternative name, for OPC UA.")
+        self._identity, self._uri = (certificate, key), uri
 
     async def apply_to(self, server: Server) -> None:
         await server.set_application_uri(self._uri)
@@ -90,26 +89,3 @@ def _own_files(folder: DataFolder, uri: str) -> tuple[Path, Path]:
     except OSError as error:
         raise InputError(f"The OPC UA certificate cannot be made in {folder.opcua}: {error.strerror}.") from None
     return cert_file, key_file
-
-
-def _certificate(path: Path) -> x509.Certificate:
-    return _load(path, "certificate", x509.load_pem_x509_certificate, x509.load_der_x509_certificate)
-
-
-def _key(path: Path) -> object:
-    return _load(
-        path,
-        "private key with no passphrase",
-        lambda content: serialization.load_pem_private_key(content, None),
-        lambda content: serialization.load_der_private_key(content, None),
-    )
-
-
-def _load(path: Path, what: str, pem: Callable[[bytes], Loaded], der: Callable[[bytes], Loaded]) -> Loaded:
-    try:
-        content = path.read_bytes()
-        return pem(content) if b"-----BEGIN" in content else der(content)
-    except OSError as error:
-        raise InputError(f"outputs.opcua: cannot read {path}: {error.strerror}.") from None
-    except (ValueError, TypeError):
-        raise InputError(f"outputs.opcua: {path} is not a {what} in PEM or DER.") from None

@@ -8,10 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from humwatch.daq.errors import InputError
 from humwatch.daq.files.source import FileSource, describe, read_windows
 from humwatch.daq.recording import recorder as recorder_module
-from humwatch.daq.recording.excerpt import copy_range
 from humwatch.daq.recording.recorder import Recorder
 from humwatch.daq.recording.settings import RecordingSettings
 from humwatch.daq.recording.writer import PartWriter, write_recording
@@ -223,22 +221,6 @@ def test_a_run_that_dies_between_two_files_is_reported(tmp_path, new_stream, chu
     last.unlink()
     assert describe(tmp_path).cut_short
     assert not describe(first).cut_short
-
-
-def test_an_excerpt_replays_to_the_same_windows(tmp_path, new_stream, chunks):
-    first = new_stream()
-    second = new_stream(first.time_of(1000))
-    settings = RecordingSettings(file_seconds=2)
-    record(tmp_path / "recordings", settings, chunks(first, 0, 650), chunks(first, 700, 900), chunks(second, 0, 900))
-    assert len(copy_range(tmp_path, tmp_path / "incident", first.time_of(350), second.time_of(210))) == 2
-
-    def facts(path):
-        return [(w.stream, w.index, w.data.tobytes(), w.clipped, w.lost_samples) for w in read_windows(path)]
-
-    assert facts(tmp_path / "incident") == facts(tmp_path)[3:12]
-    assert describe(tmp_path / "incident").runs[0].source == "simulated"
-    with pytest.raises(InputError, match="no signal from that time"):
-        copy_range(tmp_path, tmp_path / "nothing", 0, 1)
 
 
 @pytest.fixture

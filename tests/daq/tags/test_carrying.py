@@ -16,7 +16,6 @@ from humwatch.daq.files.options import ReadOptions
 from humwatch.daq.files.source import FileSource, read_windows
 from humwatch.daq.net.signals import Delivery, WindowMessage
 from humwatch.daq.net.wire import decode, encode, envelope_of
-from humwatch.daq.recording.excerpt import copy_range
 from humwatch.daq.recording.recorder import Recorder
 from humwatch.daq.recording.settings import RecordingSettings
 from humwatch.daq.recording.writer import write_recording
@@ -72,13 +71,11 @@ def test_every_path_gives_a_window_the_readings_of_its_first_sample(tmp_path_fac
     assert seen(read_windows(folder / "fetched.tdms")) == seen(live)
 
 
-def test_a_seek_an_excerpt_and_another_window_length_keep_the_tags(tmp_path):
+def test_a_seek_and_another_window_length_keep_the_tags(tmp_path):
     with closing(Recorder(tmp_path, RecordingSettings(keep_free_gb=0), wait=True)) as recorder:
         for chunk in (chunks := chunks_from(STEADY)):
             recorder.write(chunk)
     live = list(windows_of(chunks))
-    [copy] = copy_range(tmp_path, tmp_path / "copy", STREAM.time_of(650), STREAM.time_of(950))
-    assert seen(read_windows(copy)) == seen(live[3:5])
     with closing(FileSource(tmp_path, ReadOptions(window_seconds=0.5))) as source:
         source.seek(3.5)
         assert [window.tags for window in windows_of(iter(source.read, None))][:3] == [live[i].tags for i in (3, 4, 4)]

@@ -129,7 +129,7 @@ def test_an_encrypted_server_serves_only_its_listed_clients(port, tmp_path, even
     assert Security(OpcUaSettings(encrypt=True), folder).get_user(None, certificate=None) is None
     for cert_file, key_file, complaint in (
         (friend[0], stranger[1], "not the RSA key"),
-        (friend[1], friend[1], "not a c"),
+        (friend[1], friend[1], "is no certificate"),
     ):
         with pytest.raises(InputError, match=complaint):
             Security(OpcUaSettings(cert_file=cert_file, key_file=key_file), None)
