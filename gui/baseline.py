@@ -9,6 +9,7 @@ import pyqtgraph as pg
 from PyQt5.QtWidgets import QMessageBox
 
 from humwatch.daq.net.messages import Done
+from humwatch.daq.wording import counted, in_words
 from humwatch.gui.headline import headline
 from humwatch.gui.looks import LEARNING, STATES, Look
 from humwatch.gui.session import Query, Session
@@ -21,7 +22,7 @@ from humwatch.gui.widgets.notice import OrNotice
 from humwatch.gui.widgets.plots import Canvas, Legend, TimeAxis, add_caption, add_curve, fit_range, pen
 from humwatch.gui.widgets.table import TIME_WIDTH, Table
 from humwatch.gui.widgets.text import Label
-from humwatch.gui.wording import count_text, duration_text, in_words
+from humwatch.gui.wording import duration_text
 from humwatch.pipeline.diagnosis.features.signals import Floats
 from humwatch.pipeline.diagnosis.learning.baseline_review import BaselineReview, Coverage, LeftOut, Version
 from humwatch.pipeline.diagnosis.number_text import number_text
@@ -269,7 +270,7 @@ class BaselineView(View):
 
 def _facts(review: BaselineReview) -> str:
     seen, lines = review.candidates or review, []
-    lines.append(f"{count_text(seen.windows, 'window')} collected{' while judging' * (seen is not review)}")
+    lines.append(f"{counted(seen.windows, 'window')} collected{' while judging' * (seen is not review)}")
     if seen.start_time is not None and seen.end_time is not None:
         lines[0] += f" over {duration_text(seen.end_time - seen.start_time)}, from {local_text(seen.start_time)}."
         lines += [f"{review.candidates.changed:,} of them read changed."] if review.candidates else []
@@ -289,7 +290,7 @@ def _ranges(coverage: dict[str, Coverage | None]) -> Iterator[str]:
 
 
 def _version_row(version: Version, active: int | None) -> tuple[str | Look, ...]:
-    left_out = f" ({count_text(len(version.excluded), 'period')} excluded)" if version.excluded else ""
+    left_out = f" ({counted(len(version.excluded), 'period')} excluded)" if version.excluded else ""
     return (
         str(version.version),
         IN_USE if version.version == active else "",

@@ -1,5 +1,6 @@
 """The console's words for durations, amounts and alarms."""
 
+from humwatch.daq.wording import in_words
 from humwatch.pipeline.diagnosis.methods.registry import title_of
 from humwatch.pipeline.diagnosis.number_text import number_text
 from humwatch.pipeline.diagnosis.results import Result
@@ -24,14 +25,6 @@ def duration_text(seconds: float) -> str:
         if seconds < below * length:
             return f"{seconds / length:.{1 if seconds < 10 * length else 0}f} {unit}"
     return f"{seconds / 86400:.0f} days"
-
-
-def count_text(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def in_words(code: str) -> str:
-    return code.replace("_", " ").capitalize()
 
 
 def alarm_name(key: str) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
+from humwatch.daq.wording import counted
 from humwatch.logs import printable
 from humwatch.monitor.wording import result_line
 from humwatch.pipeline.batch.summary import Summary
@@ -40,7 +41,7 @@ def analysis_text(
 
 
 def _summary_lines(name: str, summary: Summary) -> Iterator[str]:
-    count = f"{summary.windows:,} window{'s' * (summary.windows != 1)}"
+    count = counted(summary.windows, "window")
     yield printable(f"Summary of {name}: {count}{', SIMULATED' * summary.simulated}")
     for finding in summary.findings():
         state = state_text(finding.state, finding.reason)

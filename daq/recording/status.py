@@ -3,6 +3,7 @@
 from enum import StrEnum, auto
 
 from humwatch.daq.frozen import ABSENT, Frozen
+from humwatch.daq.wording import DAYS_TO_MINUTES, in_fitting_unit
 
 
 class RecordingState(StrEnum):
@@ -30,9 +31,8 @@ class Outlook(Frozen):
 
 
 def rough_span(seconds: float) -> str:
-    units = (365.25 * 86_400, "years"), (86_400, "days"), (3600, "h"), (60, "min")
-    size, unit = next((each for each in units if seconds >= 2 * each[0]), (1, "s"))
-    return f"{seconds / size:.{int(seconds < 10 * size)}f} {unit}"
+    amount, unit = in_fitting_unit(seconds, ((365.25 * 86_400, "years"), *DAYS_TO_MINUTES))
+    return f"{amount:.{int(amount < 10)}f} {unit}"
 
 
 class RecordingStatus(Frozen):

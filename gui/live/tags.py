@@ -3,12 +3,13 @@
 from PyQt5.QtWidgets import QFrame
 
 from humwatch.daq.tags.tag import Reading, Tag
+from humwatch.daq.wording import counted
 from humwatch.gui.looks import Look
 from humwatch.gui.session import Session
 from humwatch.gui.widgets.badge import Badge
 from humwatch.gui.widgets.layout import row
 from humwatch.gui.widgets.text import Label, Text
-from humwatch.gui.wording import count_text, duration_text
+from humwatch.gui.wording import duration_text
 from humwatch.pipeline.diagnosis.number_text import number_text
 
 
@@ -26,7 +27,7 @@ class TagLine(QFrame):
         self.setVisible(bool(tags))
         troubled = sum(bool(tag.trouble(reading)) for tag, reading in tags)
         self.warning.setVisible(troubled > 0)
-        self.warning.show_look(Look(f"{count_text(troubled, 'tag')} not usable", "amber", "triangle", "bang"))
+        self.warning.show_look(Look(f"{counted(troubled, 'tag')} not usable", "amber", "triangle", "bang"))
         # Those in trouble come first, so that a long line never hides them.
         words = [_words(*pair) for pair in sorted(tags, key=lambda pair: not pair[0].trouble(pair[1]))]
         self.words.setText("  \u00b7  ".join(["Last known"] * stale + words), "muted" if stale else "ink")

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from humwatch.daq.wording import counted
 from humwatch.gui.headline import headline
 from humwatch.gui.looks import Look, look_of
 from humwatch.gui.replay.moments import open_moment
@@ -11,7 +12,6 @@ from humwatch.gui.widgets.layout import Card
 from humwatch.gui.widgets.notice import OrNotice
 from humwatch.gui.widgets.table import TIME_WIDTH, Rows, Table
 from humwatch.gui.widgets.text import Text
-from humwatch.gui.wording import count_text
 from humwatch.pipeline.diagnosis.methods.registry import title_of
 from humwatch.pipeline.diagnosis.results import Condition, Result
 from humwatch.pipeline.diagnosis.verdict import State
@@ -44,7 +44,7 @@ class Comparison(Card):
         if asset and asset.has_recorded_history:
             how = "with the recorded models and settings" if asset.as_recorded else "afresh"
             self.summary.setText(
-                f"Judged {how}. {compared.count(False)} of the last {count_text(len(compared), 'result')} differ."
+                f"Judged {how}. {compared.count(False)} of the last {counted(len(compared), 'result')} differ."
             )
         else:
             self.summary.setText("This file has no recorded results to compare with.")

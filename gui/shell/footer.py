@@ -6,13 +6,14 @@ from PyQt5.QtWidgets import QFrame, QPushButton
 
 from humwatch.daq.acquisition.messages import SourceState
 from humwatch.daq.net.hub import NO_RIGHTS
+from humwatch.daq.wording import counted, in_words
 from humwatch.gui.looks import PRIORITIES, WATCH_ONLY, Look
 from humwatch.gui.session import Session
 from humwatch.gui.widgets.badge import Badge
 from humwatch.gui.widgets.controls import button
 from humwatch.gui.widgets.layout import row
 from humwatch.gui.widgets.text import Label, Text, as_html
-from humwatch.gui.wording import alarm_state_text, count_text, event_name, in_words
+from humwatch.gui.wording import alarm_state_text, event_name
 from humwatch.pipeline.monitor import commands
 from humwatch.pipeline.monitor.alarms.alarm import Alarm, AlarmState
 from humwatch.pipeline.monitor.clock_text import local_text
@@ -118,10 +119,10 @@ class StatusLine(QFrame):
         asset, acquisition = session.asset, session.acquisition
         if session.traces is not None:
             stream = session.traces.stream
-            facts += [f"{stream.rate_hz:,.6g} S/s", count_text(len(stream.channels), "channel")]
+            facts += [f"{stream.rate_hz:,.6g} S/s", counted(len(stream.channels), "channel")]
             facts += [f"{stream.mains_hz:g} Hz mains"] if stream.mains_hz else []
         if asset is not None:
-            facts += [count_text(asset.gaps, "gap"), f"{asset.skipped + asset.undelivered:,} skipped"]
+            facts += [counted(asset.gaps, "gap"), f"{asset.skipped + asset.undelivered:,} skipped"]
         if not acquisition:
             facts.append("Acquisition is not connected")
         elif not session.replaying and acquisition.state != SourceState.WAITING:

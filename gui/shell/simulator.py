@@ -10,11 +10,11 @@ from PyQt5.QtCore import QEvent, QObject, Qt
 from PyQt5.QtWidgets import QCheckBox, QComboBox, QSlider, QSpinBox, QWidget
 
 from humwatch.daq.acquisition.messages import Inject, Schema, SimulatorControls
+from humwatch.daq.wording import capitalised, in_words
 from humwatch.gui.session import Session
 from humwatch.gui.widgets.controls import button
 from humwatch.gui.widgets.layout import Card, column, row, scrolling
 from humwatch.gui.widgets.text import Label, Text
-from humwatch.gui.wording import in_words
 
 # These describe a healthy transformer's day, so clearing the faults leaves them as they are.
 OPERATING_POINT = frozenset({"voltage", "load", "temperature", "fans", "mounting"})
@@ -42,7 +42,7 @@ class SimulatorPanel(Card):
         if not self.controls and not self._asking:
             self._asking = True
             self._session.ask_acquisition(SimulatorControls(), self._build, self._try_again)
-        self.truth.setText(simulator.truth[:1].upper() + simulator.truth[1:])
+        self.truth.setText(capitalised(simulator.truth))
         if self._changes:
             self._session.ask_acquisition(Inject(changes=self._changes))
             self._changes, self._changed_at = {}, time.monotonic()

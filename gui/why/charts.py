@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 
+from humwatch.daq.wording import in_words
 from humwatch.gui.theme import theme
 from humwatch.gui.widgets.controls import Choice
 from humwatch.gui.widgets.layout import Card, Part, column, scrolling
 from humwatch.gui.widgets.plots import Canvas, DecadeAxis, Legend, add_curve, add_dots, fit_range, name_axis, pen
 from humwatch.gui.widgets.table import Table
 from humwatch.gui.widgets.text import Label
-from humwatch.gui.wording import in_words
 from humwatch.pipeline.diagnosis.cause import LikelyCause
 from humwatch.pipeline.diagnosis.number_text import number_text
 from humwatch.pipeline.diagnosis.results import Result

@@ -55,9 +55,10 @@ def list_runs(data: Folder, as_json: Json = False) -> None:
     """Show every run, with its label and state."""
     import json
 
+    from humwatch.daq.wording import counted
     from humwatch.logs import printable
     from humwatch.pipeline.lab.bench.records import Records
-    from humwatch.pipeline.lab.bench.wording import counted, counts_text
+    from humwatch.pipeline.lab.bench.wording import counts_text
 
     records = Records.existing(data)
     plan, runs = records.plan, records.runs.values()

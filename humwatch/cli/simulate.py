@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from humwatch.cli.options import SettingsName
+from humwatch.daq.wording import counted
 
 commands = typer.Typer()
 
@@ -43,5 +44,5 @@ def simulate(
     with progress_display() as report:
         manifest = write_runs(planned, output, report)
     simulator = planned[0].simulator
-    size = f"{len(simulator.classes)} classes x {runs} run{'s' * (runs != 1)} x {planned[0].windows} windows"
+    size = f"{len(simulator.classes)} classes x {counted(runs, 'run')} x {planned[0].windows} windows"
     print(f"Simulated {size} ({simulator.condition}): {manifest}")

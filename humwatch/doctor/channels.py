@@ -10,6 +10,7 @@ import numpy as np
 from humwatch.daq.hardware.usb6211 import step_volts
 from humwatch.daq.settings import AcquisitionSettings, ChannelSettings
 from humwatch.daq.stream import Window
+from humwatch.daq.wording import capitalised
 from humwatch.doctor.finding import Finding, Status
 from humwatch.doctor.sources import Scale
 from humwatch.pipeline.diagnosis.features.spectrum import line_bins, line_orders, spectrum_of, track_mains
@@ -55,7 +56,7 @@ def check_channels(
         if channel.role == "counter":
             continue
         doubts = [
-            Finding(_status_of(reason), channel.name, _sentence((PROBLEMS | ADVICE)[reason]))
+            Finding(_status_of(reason), channel.name, f"{capitalised((PROBLEMS | ADVICE)[reason])}.")
             for reason in reasons[channel.name]
         ]
         used = max(abs(value * scale.gain + scale.offset) for value in (level.lowest, level.highest)) / scale.limit
@@ -164,10 +165,6 @@ def _check_gravity(channels: Sequence[ChannelSettings], levels: Sequence[Levels]
 
 def _status_of(reason: str) -> Status:
     return "advice" if reason in PASSING_REASONS else "problem"
-
-
-def _sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}."
 
 
 def _amount(value: float, unit: str) -> str:

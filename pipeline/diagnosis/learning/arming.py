@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
+from humwatch.daq.wording import capitalised
 from humwatch.pipeline.diagnosis.learning.score import Score, Share, percent
 
 # `healthy` is the verdict that nobody checks, so it has the strictest limit: over all faults, and for each one.
@@ -20,7 +21,7 @@ def why_not_armed(score: Score, run_hashes: Collection[str] = ()) -> str | None:
         # Version 1 let such runs vouch for each other.
         return "Some of its runs are identical copies, so none of those was truly held out."
     flaws = "; ".join(_flaws(score))
-    return f"{flaws[0].upper()}{flaws[1:]}." if flaws else None
+    return f"{capitalised(flaws)}." if flaws else None
 
 
 def _flaws(score: Score) -> Iterator[str]:

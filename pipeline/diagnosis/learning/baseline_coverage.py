@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from humwatch.daq.wording import in_fitting_unit
 from humwatch.pipeline.diagnosis.features.signals import Floats
 from humwatch.pipeline.diagnosis.learning.baseline_needs import BaselineNeeds
 
@@ -39,5 +40,5 @@ def shortfalls(needs: BaselineNeeds, times: Floats, window_seconds: float, loads
 
 
 def duration(seconds: float) -> str:
-    size, unit = next((each for each in ((DAY, "days"), (HOUR, "h"), (60, "min")) if seconds >= 2 * each[0]), (1, "s"))
-    return f"{seconds / size:.3g} {unit}"
+    amount, unit = in_fitting_unit(seconds)
+    return f"{amount:.3g} {unit}"

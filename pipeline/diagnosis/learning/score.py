@@ -4,6 +4,7 @@ from pydantic import Field
 
 from humwatch.daq.frozen import ABSENT, Frozen
 from humwatch.daq.settings import Table
+from humwatch.daq.wording import capitalised
 from humwatch.pipeline.diagnosis.verdict import Reason
 
 
@@ -108,12 +109,11 @@ class Score(Table, Frozen):
             parts = [untested, *parts, f"{percent(self.accuracy)} right on the rest"]
         else:
             parts.append(f"{percent(self.accuracy)} right on held-out runs ({self.interval_text}, {self.runs} runs)")
-        line = "; ".join(
-            parts
-            + ["relative to a healthy reference"] * bool(self.reference_windows)
-            + ["simulated data"] * self.simulated
-        )
-        return line[0].upper() + line[1:]
+        if self.reference_windows:
+            parts.append("relative to a healthy reference")
+        if self.simulated:
+            parts.append("simulated data")
+        return capitalised("; ".join(parts))
 
 
 def percent(share: float) -> str:

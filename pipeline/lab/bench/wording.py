@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from humwatch.daq.rig.boards import BOARDS
 from humwatch.daq.rig.rig import BY_HAND
+from humwatch.daq.wording import counted
 from humwatch.pipeline.lab.bench.entries import (
     BlindScore,
     BlindTrial,
@@ -183,10 +184,6 @@ def entry_text(entry: JournalEntry) -> str:
             text = "Rig disabled"
     who = "" if entry.operator is None else f" ({entry.operator})"
     return f"{text}{who}. {entry.note or ''}".rstrip()
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def duration(seconds: float) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from humwatch.daq.errors import InputError
 from humwatch.daq.folder import DataFolder
+from humwatch.daq.wording import in_words
 from humwatch.pipeline.diagnosis.verdict import WORST_FIRST
 from humwatch.pipeline.monitor.clock_text import clock_text
 from humwatch.pipeline.monitor.events import Event, EventKind
@@ -70,7 +71,7 @@ def _fleet(assets: Sequence[Facts], now: float) -> Section:
     rows = []
     for facts in assets:
         changes = [f"{clock_text(when)}: {what}" for when, what in summary.changes_of(facts)] or ["Nothing was found."]
-        state = plots.state_words(facts.state) + (f", at {clock_text(facts.latest[0])}" if facts.latest else "")
+        state = in_words(facts.state) + (f", at {clock_text(facts.latest[0])}" if facts.latest else "")
         rows.append((facts.name, state, summary.share_text(facts.watched), changes[0], summary.actions(facts, now)[0]))
     return Section(
         "The fleet, worst first", [Grid(("Asset", "Condition", "Watched", "What changed", "What to do"), rows)]

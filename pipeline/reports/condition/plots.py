@@ -10,7 +10,8 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import FigureBase
 from matplotlib.ticker import PercentFormatter
 
-from humwatch.pipeline.diagnosis.verdict import WORST_FIRST, State
+from humwatch.daq.wording import in_words
+from humwatch.pipeline.diagnosis.verdict import WORST_FIRST
 from humwatch.pipeline.monitor.events import ANNOUNCEMENTS, OPERATIONS, EventKind
 from humwatch.pipeline.monitor.history.schema import DAY
 from humwatch.pipeline.monitor.history.series import kind_of, subject_of
@@ -54,7 +55,7 @@ def states(facts: Facts) -> Picture:
             for state in facts.seconds:
                 above = below + facts.trends[f"state:{state}"][:, 2] / total
                 low, high = (np.column_stack([its, 0 * its]).ravel() for its in (below, above))
-                look = {"color": STATE_COLOURS[state], "label": state_words(state), "linewidth": 0}
+                look = {"color": STATE_COLOURS[state], "label": in_words(state), "linewidth": 0}
                 shares.fill_between(edges / DAY, low, high, step="post", **look)
                 below = above
             shares.legend(**BESIDE)
@@ -111,7 +112,7 @@ def against_load(facts: Facts) -> Picture | None:
             column[0].set_title(title, fontsize=8)
             column[-1].set_xlabel(f"Load ({subject_of(load)})")
         for axes, sensor in zip(grid[:, 0], sensors, strict=True):
-            axes.set_ylabel(f"{shortened([sensor])[0]} ({facts.units.get(sensor) or 'RMS'})")
+            axes.set_ylabel(_sensor_label(sensor, facts))
 
     return _plot("Against the load, from violet at the span's start to yellow at its end.", draw, inches, facts)
 
@@ -127,17 +128,13 @@ def spectra(found: Spectra, facts: Facts) -> Picture:
             axes.plot(hertz, reference, "_", color=COLOURS[3], ms=11, mew=2, label=found.reference)
             top = 2 * max(np.nanmax(found.lines[sensor][1:]), 1e-9)
             axes.set(yscale="log", ylim=(top / 3e3, top))
-            axes.set_ylabel(f"{shortened([sensor])[0]} ({facts.units.get(sensor) or 'RMS'})")
+            axes.set_ylabel(_sensor_label(sensor, facts))
             axes.yaxis.set_major_formatter("{x:g}")
             axes.minorticks_off()
             axes.legend(**BESIDE)
         axes.set_xlabel("Hz")
 
     return _plot(found.caption, draw, inches, facts)
-
-
-def state_words(state: State) -> str:
-    return state.replace("_", " ").capitalize()
 
 
 def _grid(figure: FigureBase, rows: int, columns: int, inches: float, **options: Any) -> Any:
@@ -152,6 +149,10 @@ def _grid(figure: FigureBase, rows: int, columns: int, inches: float, **options:
 
 def _of_kind(kind: str, series: Series) -> Series:
     return dict([(name, points) for name, points in series.items() if name.startswith(f"{kind}:")][:MOST_SENSORS])
+
+
+def _sensor_label(sensor: str, facts: Facts) -> str:
+    return f"{shortened([sensor])[0]} ({facts.units.get(sensor) or 'RMS'})"
 
 
 def _unit(facts: Facts) -> str:

@@ -1,12 +1,12 @@
 """The first page's four answers: is it healthy, what changed and when, was it watched, and what should be done?"""
 
+from humwatch.daq.wording import in_fitting_unit, in_words
 from humwatch.pipeline.diagnosis.verdict import State
 from humwatch.pipeline.monitor.alarms.rules import concerns_transformer
 from humwatch.pipeline.monitor.clock_text import clock_text
 from humwatch.pipeline.monitor.events import ANNOUNCEMENTS, EventKind
-from humwatch.pipeline.monitor.history.schema import DAY, HOUR
+from humwatch.pipeline.monitor.history.schema import HOUR
 from humwatch.pipeline.reports.condition.facts import Facts
-from humwatch.pipeline.reports.condition.plots import state_words
 from humwatch.pipeline.reports.page import Grid, Section, Tiles
 
 MOST_CHANGES, MOST_DRIFTS, WELL_WATCHED = 4, 3, 0.9
@@ -27,7 +27,7 @@ REMEDIES = {
 def first_page(facts: Facts, now: float) -> list[Section]:
     raised = sum(event.kind == EventKind.RAISED for event in facts.events)
     tiles = [
-        ("Condition", state_words(facts.state), f"at {clock_text(facts.latest[0])}" if facts.latest else "no data"),
+        ("Condition", in_words(facts.state), f"at {clock_text(facts.latest[0])}" if facts.latest else "no data"),
         ("Watched", share_text(facts.watched), f"of {length_text(facts.end - facts.start)}"),
         ("Alarms raised", f"{raised:,}", f"{len(facts.active)} active at the end"),
     ]
@@ -78,8 +78,8 @@ def share_text(share: float) -> str:
 
 
 def length_text(seconds: float) -> str:
-    unit, length = next((its for its in (("days", DAY), ("h", HOUR), ("min", 60)) if seconds >= 2 * its[1]), ("s", 1))
-    return f"{seconds / length:,.0f} {unit}"
+    amount, unit = in_fitting_unit(seconds)
+    return f"{amount:,.0f} {unit}"
 
 
 def _silence(facts: Facts, now: float) -> float:
@@ -93,7 +93,7 @@ def _health(facts: Facts, now: float) -> str:
         return "That is not known. Nothing was measured in this span."
     text = f"{ANSWERS[facts.state]} when it was last measured, at {clock_text(facts.latest[0])}."
     if facts.state != facts.latest[1]:
-        text += f" That window read {state_words(facts.latest[1]).lower()}, but an alarm had not cleared."
+        text += f" That window read {in_words(facts.latest[1]).lower()}, but an alarm had not cleared."
     elif facts.state == State.HEALTHY and facts.drifts:
         text += " But its vibration has crept, as shown below."
     if silence := _silence(facts, now):
@@ -109,7 +109,7 @@ def _changes(facts: Facts) -> list[str | Grid]:
 
 def _watching(facts: Facts) -> str:
     span = max(facts.end - facts.start, measured := sum(facts.seconds.values()))
-    parts = {state_words(state): seconds for state, seconds in reversed(facts.seconds.items())}
+    parts = {in_words(state): seconds for state, seconds in reversed(facts.seconds.items())}
     parts |= {"Not measured": span - measured} if span - measured >= 1 else {}
     shares = " ".join(f"{name}: {share_text(its / span)} ({length_text(its)})." for name, its in parts.items())
     return f"There was a verdict for {share_text(facts.watched)} of the span. {shares}"

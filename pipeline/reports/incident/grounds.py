@@ -1,5 +1,6 @@
 """What an alarm rested on. The raw signal also follows the load, so its largest change may be no part of that."""
 
+from humwatch.daq.wording import capitalised
 from humwatch.pipeline.diagnosis.cause import NAMES
 from humwatch.pipeline.diagnosis.methods.baseline.changes import Change
 from humwatch.pipeline.diagnosis.methods.registry import title_of
@@ -25,8 +26,7 @@ def surest_change(result: Result | None) -> Change | None:
 def cause_tiles(trigger: Trigger, result: Result | None) -> list[Tile]:
     tiles = []
     if trigger.cause:
-        name = NAMES[trigger.cause]
-        tiles.append(("Likely cause", name[0].upper() + name[1:], "advice, and no proof"))
+        tiles.append(("Likely cause", capitalised(NAMES[trigger.cause]), "advice, and no proof"))
     elif result:
         named = f"class {result.label}, " if result.label else ""
         tiles.append(("Verdict", result.state.capitalize(), f"{named}by {title_of(result.method)}"))
