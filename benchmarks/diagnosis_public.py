@@ -40,7 +40,7 @@ def share_of(states: Counter[str], state: str) -> Share:
 def bearings_and_motor() -> Iterator[Row]:
     for name, rate, least in SETS:
         table = training.measure(_examples(f"{name}/manifest.csv", rate), "auto", map_tasks=on_threads)
-        score = training.score_of(table, "auto")
+        score = training.validate(table, "auto").score
         yield f"{name}, runs held out, `auto`", percent(score.accuracy), f"{least:.1%}", met(score.accuracy >= least)
         for method, accuracy in score.accuracy_by_method.items():
             yield f"{name}, runs held out, `{method}`", percent(accuracy), "", ""
@@ -130,7 +130,7 @@ def _examples(manifest: str, rate: float) -> Iterator[Example]:
 
 def _held_out_verdicts(table: FeatureTable) -> tuple[int, int, int]:
     """How many windows `spectral` names rightly, names wrongly and calls unknown, with each run held out."""
-    score = training.score_of(table, "spectral")
+    score = training.validate(table, "spectral").score
     return score.windows - score.misnamed.count - score.rejected.count, score.misnamed.count, score.rejected.count
 
 

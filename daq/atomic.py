@@ -9,13 +9,13 @@ from humwatch.daq.errors import InputError
 REPLACE_TRIES = 20
 
 
-def check_unused(folder: Path, names: list[str]) -> None:
-    """Refuses an output folder that has any of these files already."""
+def check_unused(folder: Path, names: list[str], how: str = "with -o") -> None:
+    """Refuses an output folder that has any of these files already. `how` says how the user gives another."""
     if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give a folder with -o.")
+        raise InputError(f"{folder} is a file. Give a folder {how}.")
     for name in names:
         if (folder / name).exists():
-            raise InputError(f"{folder / name} exists already, and is never overwritten. Give another folder with -o.")
+            raise InputError(f"{folder / name} exists already, and is never overwritten. Give another folder {how}.")
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -39,4 +39,4 @@ def _read(table: str, path: Path, what: str, pem: Callable[[bytes], Loaded], der
     except OSError as error:
         raise InputError(f"{table}: cannot read {path}: {error.strerror}.") from None
     except (ValueError, TypeError):
-        raise InputError(f"{table}: {path} is not a {what} in PEM or DER.") from None
+        raise InputError(f"{table}: {path} is no {what} in PEM or DER.") from None

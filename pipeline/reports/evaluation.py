@@ -8,8 +8,8 @@ from humwatch.pipeline.diagnosis.learning.score import Score, Share, percent
 from humwatch.pipeline.diagnosis.learning.training import classifiers_for
 from humwatch.pipeline.diagnosis.methods.registry import method_named
 from humwatch.pipeline.diagnosis.model import Model, ModelInfo
-from humwatch.pipeline.diagnosis.model_binding import describe_unit
 from humwatch.pipeline.reports.page import SIMULATED, Grid, Page, Picture, Section, Tiles
+from humwatch.pipeline.reports.provenance import gated_text, signal_facts, size_text
 
 NOT_VALIDATED = (
     "NOT VALIDATED. A class can be tested only if it has two runs or more. Record each again on another day or after "
@@ -60,25 +60,18 @@ def summary_rows(score: Score) -> list[tuple[str, str]]:
         rows.append(("Given a wrong label", str(score.misnamed)))
     if score.accuracy is not None and score.macro_recall is not None:
         rows.append(("Balanced accuracy (macro recall)", percent(score.macro_recall)))
-        rows.append(
-            (
-                "Accuracy" if score.model else "Accuracy, runs held out",
-                f"{percent(score.accuracy)} ({score.interval_text})",
-            )
-        )
+        name = "Accuracy" if score.model else "Accuracy, runs held out"
+        rows.append((name, f"{percent(score.accuracy)} ({score.interval_text})"))
     rows += [
         ("Model", f"{score.model} ({method})") if score.model else ("Method", method),
-        (
-            "Data",
-            f"{score.windows:,} windows in {score.runs} run{'s' * (score.runs != 1)}, {len(score.classes)} classes",
-        ),
+        ("Data", size_text(score.windows, score.runs, len(score.classes))),
     ]
     if score.model and score.untested_classes:
         rows.append(("Classes not in this data", ", ".join(score.untested_classes)))
     if score.reference_windows:
         rows.append(("Healthy references, not scored", f"{score.reference_windows:,} windows"))
     if score.gated:
-        rows.append(("Kept out by the gate", ", ".join(f"{count} {reason}" for reason, count in score.gated.items())))
+        rows.append(("Kept out by the gate", gated_text(score.gated)))
     shares = {
         "Accuracy, random split as in the papers": score.random_split_accuracy,
         "Average accuracy (VMD paper, Eq. 11)": score.average_accuracy,
@@ -175,10 +168,8 @@ def _held_out_pictures(score: Score, confusion: list[list[int]]) -> list[Picture
             score.simulated,
         )
     ]
-    by_run, caption = (
-        score.accuracy_by_run,
-        "Accuracy on each run." if score.model else "Accuracy on each run while it was held out.",
-    )
+    by_run = score.accuracy_by_run
+    caption = "Accuracy on each run." if score.model else "Accuracy on each run while it was held out."
     if len(by_run) > MOST_RUNS_DRAWN:
         caption = f"Accuracy on the worst {MOST_RUNS_DRAWN} of {len(by_run)} runs."
         by_run = dict(sorted(by_run.items(), key=lambda item: item[1])[:MOST_RUNS_DRAWN])
@@ -189,12 +180,9 @@ def _held_out_pictures(score: Score, confusion: list[list[int]]) -> list[Picture
 
 
 def _provenance(info: ModelInfo) -> list[tuple[str, str]]:
-    channels = (f"{name} ({describe_unit(unit)})" for name, unit in zip(info.channel_names, info.units, strict=True))
     own = getattr(info.settings, table) if (table := method_named(info.method).settings_table) else ()
     return [
-        ("Signal", f"{info.rate_hz:g} S/s, windows of {info.window_seconds:g} s"),
-        ("Mains", f"{info.mains_hz:g} Hz" if info.mains_hz else "not stated"),
-        ("Channels", ", ".join([*channels, *info.operating])),
+        *signal_facts(info),
         ("Healthy class", info.healthy or "none, so every class reads as a fault"),
         ("Settings", ", ".join([f"engine={info.engine}", f"seed={info.settings.seed}", *(f"{k}={v}" for k, v in own)])),
     ]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from humwatch.daq.atomic import check_unused, write_atomically
-from humwatch.daq.errors import InputError
 from humwatch.daq.spreadsheet import csv_content
 from humwatch.pipeline.reports.page import Picture, Section
 
@@ -13,10 +12,7 @@ CAPTIONS = "captions.csv"
 
 def check_figure_folder(folder: Path, names: Sequence[str] = ()) -> None:
     """Call it before long work too."""
-    try:
-        check_unused(folder, [CAPTIONS, *names])
-    except InputError as error:
-        raise InputError(str(error).replace(" with -o", " for the figures")) from None
+    check_unused(folder, [CAPTIONS, *names], "for the figures")
 
 
 def save_figures(sections: Sequence[Section], folder: Path) -> None:

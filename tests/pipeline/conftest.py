@@ -9,6 +9,7 @@ from humwatch.daq.source import chunks_of
 from humwatch.daq.stream import Channel, Stream, Window
 from humwatch.daq.windowing import windows_of
 from humwatch.pipeline.diagnosis.judge import judge
+from humwatch.pipeline.diagnosis.learning import training
 from humwatch.pipeline.diagnosis.learning.examples import Example
 from humwatch.pipeline.diagnosis.learning.training import train
 from humwatch.pipeline.diagnosis.quality.gate import inspect
@@ -103,3 +104,13 @@ def every_model(bench_models, sim_windows):
     return {method: load_model(path) for method, path in bench_models.items()} | {
         "baseline": train(healthy, "baseline")
     }
+
+
+@pytest.fixture(scope="session")
+def evaluate():
+    """Scores a method on examples, with whole runs held out."""
+
+    def score(examples, method, settings=training.DEFAULTS):
+        return training.validate(training.measure(examples, method, settings=settings), method).score
+
+    return score

@@ -84,13 +84,15 @@ class Collector:
                 collection, window = self.backlog.popleft()
                 if isinstance(window, Candidate):
                     if state.version and state.version.id == window.model_id:
-                        if store.state.needs != self._needs:
-                            store.change(needs=self._needs)
+                        self._note_needs(store)
                         store.add_candidate(window.time, window.features, changed=window.changed)
                 elif state.active is None and collection in (None, state.collection):
                     if store.state.recipe is None:
                         store.change(recipe=window.recipe, simulated=window.simulated)
                     if (store.state.recipe, store.state.simulated) == (window.recipe, window.simulated):
-                        if store.state.needs != self._needs:
-                            store.change(needs=self._needs)
+                        self._note_needs(store)
                         store.add(window.time, window.features)
+
+    def _note_needs(self, store: BaselineStore) -> None:
+        if store.state.needs != self._needs:
+            store.change(needs=self._needs)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from humwatch.daq.frozen import Frozen
 from humwatch.daq.utc import utc_moment
+from humwatch.pipeline.diagnosis.number_text import number_text
 
 # These three are for the audit trail, whether the worker or the command line writes it.
 RELEARNING_TEXT = "Learning afresh."
@@ -66,6 +67,10 @@ class Coverage(Frozen):
     lowest: float
     highest: float
     unit: str
+
+    @property
+    def text(self) -> str:
+        return f"{number_text(self.lowest, 4)} to {number_text(self.highest, 4)} {self.unit}"
 
 
 class Trend(Frozen):

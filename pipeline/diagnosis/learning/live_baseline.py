@@ -81,8 +81,7 @@ class LiveBaseline:
     @property
     def version(self) -> Version | None:
         """The one in use, or None while learning."""
-        state = self._collector.refresh()
-        return None if state.active is None else state.versions[state.active - 1]
+        return self._collector.refresh().version
 
     @property
     def collection(self) -> int:

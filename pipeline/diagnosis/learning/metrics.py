@@ -55,9 +55,8 @@ def wilson_interval(share: float, trials: float) -> tuple[float, float]:
     half = Z_95 * np.sqrt(share * (1 - share) / trials + pull / (4 * trials))
     centre = share + pull / 2
     # At 0 and 1, rounding would leave the share just outside.
-    return float(np.clip((centre - half) / (1 + pull), 0, share)), float(
-        np.clip((centre + half) / (1 + pull), share, 1)
-    )
+    low, high = (centre - half) / (1 + pull), (centre + half) / (1 + pull)
+    return float(np.clip(low, 0, share)), float(np.clip(high, share, 1))
 
 
 def clustered_interval(right: np.ndarray, recordings: Integers) -> tuple[float, float]:

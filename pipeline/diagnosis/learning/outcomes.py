@@ -124,5 +124,5 @@ def _score(table: FeatureTable, classes: Classes, outcomes: Outcomes, method: st
     return score
 
 
-def share_of(flags: Mask) -> Share:
-    return Share(count=int(flags.sum()), of=len(flags))
+def share_of(flags: Mask | list[bool]) -> Share:
+    return Share(count=int(np.count_nonzero(flags)), of=len(flags))

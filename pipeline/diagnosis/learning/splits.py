@@ -34,6 +34,11 @@ def testable(classes: Integers, held_out: Mask) -> Mask:
     return held_out & np.isin(classes, classes[~held_out])
 
 
+def can_test(classes: Integers, fold: Mask, hidden: Mask) -> bool:
+    """Whether, with the `hidden` rows left out, two classes remain to be learned and `fold` holds one of them."""
+    return bool((fold & testable(classes, hidden)).any() and len(np.unique(classes[~hidden])) > 1)
+
+
 def fitted_rows(classes: Integers, rows: Mask) -> Integers:
     """Those of `rows` that a classifier is fitted to. Of very many, the commonest classes give an even sample."""
     places = np.flatnonzero(rows)
@@ -46,14 +51,14 @@ def fitted_rows(classes: Integers, rows: Mask) -> Integers:
     return np.sort(np.concatenate(chosen))
 
 
-def time_folds(classes: Integers, runs: Integers, folds: int = FOLDS) -> list[Mask]:
+def time_folds(classes: Integers, runs: Integers) -> list[Mask]:
     """The first fifth of every recording, then the second, and so on: for when there is no other run to hold out."""
     _, recording = np.unique(runs * (classes.max() + 1) + classes, return_inverse=True)
     fold_of_row = np.zeros(len(runs), np.int64)
     for one in range(recording.max() + 1):
         rows = np.flatnonzero(recording == one)
-        fold_of_row[rows] = (np.arange(len(rows)) * folds // len(rows) + one) % folds
-    return [mask for fold in range(folds) if (mask := fold_of_row == fold).any() and not mask.all()]
+        fold_of_row[rows] = (np.arange(len(rows)) * FOLDS // len(rows) + one) % FOLDS
+    return [mask for fold in range(FOLDS) if (mask := fold_of_row == fold).any() and not mask.all()]
 
 
 def random_split(classes: Integers, seed: int) -> Mask:

@@ -35,17 +35,6 @@ def train(
     return fit_model(table, method, healthy=healthy, report=report)
 
 
-def evaluate(
-    examples: Iterable[Example],
-    method: str = "auto",
-    *,
-    healthy: Healthy = None,
-    settings: TrainingSettings = DEFAULTS,
-    report: Report = unreported,
-) -> Score:
-    return score_of(measure(examples, method, settings=settings, report=report), method, healthy=healthy, report=report)
-
-
 def measure(
     examples: Iterable[Example],
     method: str,
@@ -54,7 +43,7 @@ def measure(
     report: Report = unreported,
     map_tasks: MapTasks = IN_TURN,
 ) -> FeatureTable:
-    """The slow half of `train` and `evaluate`. A table measured for "auto" serves every classifier."""
+    """The slow half of training and of scoring. A table measured for "auto" serves every classifier."""
     methods = {name: method_named(name) for name in classifiers_for(method) or [method]}
     operating = any(each.reads_operating_point for each in methods.values())
     tags = all(each.judges_each_channel for each in methods.values())
@@ -91,10 +80,6 @@ def _weight(methods: Iterable[str], settings: TrainingSettings) -> int | None:
     return None if settings.engine == "reference" else max(METHODS[name].cost.weight for name in methods)
 
 
-def score_of(table: FeatureTable, method: str, *, healthy: Healthy = None, report: Report = unreported) -> Score:
-    return validate(table, method, healthy=healthy, report=report).score
-
-
 def validate(table: FeatureTable, method: str, *, healthy: Healthy = None, report: Report = unreported) -> Scored:
     classes = check_labels(table.labels, method, healthy, table.recipe.settings)
     if classifiers := classifiers_for(method):
@@ -110,11 +95,11 @@ def fit_model(
     report: Report = unreported,
     score: Score | None = None,
 ) -> Model:
-    """`score` saves validating again, if `score_of` has been called on the same table."""
+    """`score` saves validating again, if `validate` has been called on the same table."""
     classes = check_labels(table.labels, method, healthy, table.recipe.settings)
     digests = table.digests
     if classifiers := classifiers_for(method):
-        score = score or score_of(table, method, healthy=healthy, report=report)
+        score = score or validate(table, method, healthy=healthy, report=report).score
         table = _as_learned(table, classes, classifiers)
         method, names, data = score.chosen_method, classes.names, table.labelled(score.chosen_method, classes)
     else:

@@ -9,7 +9,7 @@ from humwatch.pipeline.diagnosis.learning.classes import Classes
 from humwatch.pipeline.diagnosis.learning.examples import Report
 from humwatch.pipeline.diagnosis.learning.metrics import Confusion
 from humwatch.pipeline.diagnosis.learning.outcomes import Outcomes, Scored, in_parts, scored
-from humwatch.pipeline.diagnosis.learning.splits import Mask, fitted_rows, random_split, run_folds, testable
+from humwatch.pipeline.diagnosis.learning.splits import Mask, can_test, fitted_rows, random_split, run_folds, testable
 from humwatch.pipeline.diagnosis.learning.table import FeatureTable
 from humwatch.pipeline.diagnosis.methods.classifier import Classifier
 from humwatch.pipeline.diagnosis.methods.interface import Arrays, Integers
@@ -25,7 +25,7 @@ class _Trials:
         self.methods, self.recipe, self._report = methods, table.recipe, report
         self.data = {method: table.labelled(method, classes) for method in methods}
         self.true = next(iter(self.data.values())).classes
-        self.folds = [fold for fold in run_folds(self.true, table.runs) if self._can_test(fold, fold)]
+        self.folds = [fold for fold in run_folds(self.true, table.runs) if can_test(self.true, fold, fold)]
         self._fitted: dict[tuple[str, frozenset[int]], Arrays] = {}
         self._expected = len(methods) * (len(self.folds) + (comb(len(self.folds), 2) if len(methods) > 1 else 0))
 
@@ -45,7 +45,7 @@ class _Trials:
         outcomes = {method: Outcomes(self.true) for method in self.methods}
         for number, fold in enumerate(self.folds):
             hidden = self._rows(left_out := unseen | {number})
-            if number not in unseen and self._can_test(fold, hidden):
+            if number not in unseen and can_test(self.true, fold, hidden):
                 rows = fold & testable(self.true, hidden)
                 for method, its in outcomes.items():
                     its.tested[rows], its.named[rows] = True, self.named(method, self.fitted(method, left_out), rows)
@@ -62,9 +62,6 @@ class _Trials:
 
     def _rows(self, folds: frozenset[int]) -> Mask:
         return np.any([self.folds[number] for number in folds], axis=0)
-
-    def _can_test(self, fold: Mask, hidden: Mask) -> bool:
-        return bool((fold & testable(self.true, hidden)).any() and len(np.unique(self.true[~hidden])) > 1)
 
 
 def validate_classifiers(

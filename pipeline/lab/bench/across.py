@@ -6,11 +6,11 @@ import numpy as np
 
 from humwatch.pipeline.diagnosis.learning.classes import classes_of
 from humwatch.pipeline.diagnosis.learning.examples import Report
-from humwatch.pipeline.diagnosis.learning.outcomes import Outcomes, Scored, scored
+from humwatch.pipeline.diagnosis.learning.outcomes import Outcomes, Scored, scored, share_of
 from humwatch.pipeline.diagnosis.learning.predictions import WindowPrediction
 from humwatch.pipeline.diagnosis.learning.relative import relative_table
-from humwatch.pipeline.diagnosis.learning.score import Score, Share
-from humwatch.pipeline.diagnosis.learning.splits import testable
+from humwatch.pipeline.diagnosis.learning.score import Score
+from humwatch.pipeline.diagnosis.learning.splits import can_test, testable
 from humwatch.pipeline.diagnosis.learning.table import FeatureTable
 from humwatch.pipeline.diagnosis.learning.training import classifiers_for
 from humwatch.pipeline.diagnosis.verdict import State
@@ -43,26 +43,21 @@ def _held_out(
     methods = classifiers_for(name)
     if table.recipe.settings.relative:
         table = relative_table(table, classes, methods)
-    data, row_levels = (
-        table.labelled(name, classes),
-        np.array([level_of[table.windows[at].file] for at in table.places]),
-    )
+    data = table.labelled(name, classes)
+    row_levels = np.array([level_of[table.windows[at].file] for at in table.places])
     outcomes = Outcomes(data.classes)
     for done, level in enumerate(levels):
         report("Holding out each level", done, len(levels))
-        rest = data.take(row_levels != level)
-        if (rows := testable(data.classes, row_levels == level)).any() and len(np.unique(rest.classes)) > 1:
-            outcomes.classify(rows, name, methods[name].fit(rest, table.recipe), table)
+        if can_test(data.classes, fold := row_levels == level, fold):
+            arrays = methods[name].fit(data.take(~fold), table.recipe)
+            outcomes.classify(testable(data.classes, fold), name, arrays, table)
     return scored(table, classes, outcomes, name, len(levels)).predictions
 
 
 def _tally(windows: list[WindowPrediction], healthy: str | None) -> Tally:
-    def share(flags: list[bool]) -> Share:
-        return Share(count=sum(flags), of=len(flags))
-
     return Tally(
-        right=share([bool(its.right) and its.state is not State.UNKNOWN for its in windows]),
-        unknown=share([its.state is State.UNKNOWN for its in windows]),
-        missed_faults=share([its.state is State.HEALTHY for its in windows if its.true != healthy]),
-        false_alarms=share([its.state is State.FAULT for its in windows if its.true == healthy]),
+        right=share_of([bool(its.right) and its.state is not State.UNKNOWN for its in windows]),
+        unknown=share_of([its.state is State.UNKNOWN for its in windows]),
+        missed_faults=share_of([its.state is State.HEALTHY for its in windows if its.true != healthy]),
+        false_alarms=share_of([its.state is State.FAULT for its in windows if its.true == healthy]),
     )

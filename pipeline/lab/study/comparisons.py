@@ -90,13 +90,10 @@ def _try_network(trial: Trial, data: Labelled, recipe: Recipe, window_seconds: f
     settings, seed = recipe.settings.vmd_mlp, recipe.settings.seed
 
     def name(learned: Mask, tested: Mask) -> Integers:
-        points, rows = (
-            reduce_indicators(data.features, trial, settings, learned)[0],
-            _some(learned, vmd_mlp.MAX_NETWORK_ROWS),
-        )
-        return vmd_mlp.apply_network(
-            vmd_mlp.fit_network(points[rows], data.classes[rows], settings, seed), points[tested]
-        )
+        points, _ = reduce_indicators(data.features, trial, settings, learned)
+        rows = _some(learned, vmd_mlp.MAX_NETWORK_ROWS)
+        network = vmd_mlp.fit_network(points[rows], data.classes[rows], settings, seed)
+        return vmd_mlp.apply_network(network, points[tested])
 
     splits = splits_of(data.classes, data.runs, seed)
     scores = {split: score(data, folds, name) for split, folds in splits.items()}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from humwatch.pipeline.diagnosis.learning.metrics import Confusion, clustered_interval
-from humwatch.pipeline.diagnosis.learning.splits import Mask, random_split, run_folds, testable
+from humwatch.pipeline.diagnosis.learning.splits import Mask, can_test, random_split, run_folds, testable
 from humwatch.pipeline.diagnosis.methods.interface import Integers, Labelled
 from humwatch.pipeline.lab.study.measuring import timed
 
@@ -51,11 +51,7 @@ def splits_of(classes: Integers, runs: Integers, seed: int) -> dict[str, list[tu
     """The rows to learn from and the rows to test, for each fold of each split. They are those of `evaluate`."""
     candidates = {RANDOM: [random_split(classes, seed)], HELD_OUT: run_folds(classes, runs)}
     splits = {
-        name: [
-            (~fold, tested)
-            for fold in folds
-            if (tested := testable(classes, fold)).any() and len(np.unique(classes[~fold])) > 1
-        ]
+        name: [(~fold, testable(classes, fold)) for fold in folds if can_test(classes, fold, fold)]
         for name, folds in candidates.items()
     }
     return {name: folds for name, folds in splits.items() if folds}

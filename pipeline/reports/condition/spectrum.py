@@ -41,10 +41,8 @@ def against_baseline(folder: DataFolder, history: History, start: float, end: fl
         for run, number, model_id in judged:
             if window := recorded_window(runs, run, number):
                 model = load_model(folder.model(model_id))
-                shown, names = (
-                    model.explain(window),
-                    [window.stream.channels[row].name for row in model.rows(window.stream)],
-                )
+                shown = model.explain(window)
+                names = [window.stream.channels[row].name for row in model.rows(window.stream)]
                 lines = {
                     name: np.array([shown["line_hz"], expected, measured])
                     for name, expected, measured in zip(names, shown["healthy_lines"], shown["lines"], strict=True)

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from humwatch.pipeline.diagnosis.learning.score import percent
-from humwatch.pipeline.diagnosis.model_binding import describe_unit
 from humwatch.pipeline.lab.study.comparisons import CEEMDAN_CHOICE, VMD_CHOICE
 from humwatch.pipeline.lab.study.scoring import HELD_OUT, RANDOM, TOGETHER, Outcome, Trial
 from humwatch.pipeline.lab.study.study import Study
 from humwatch.pipeline.reports.evaluation import NOT_VALIDATED
 from humwatch.pipeline.reports.page import SIMULATED, Grid, Page, Section, Tiles
+from humwatch.pipeline.reports.provenance import gated_text, signal_facts, size_text
 from humwatch.pipeline.reports.study import ceemdan_paper, parts, vmd_paper
 
 PAPERS = {"VMD paper": VMD_CHOICE, "CEEMDAN paper": CEEMDAN_CHOICE}
@@ -73,24 +73,18 @@ def study_page(study: Study, source: str) -> Page:
 
 
 def data_line(study: Study) -> str:
-    runs = len(study.table.run_names)
-    return f"{len(study.records):,} windows in {runs} run{'s' * (runs > 1)}, {len(study.classes.names)} classes"
+    return size_text(len(study.records), len(study.table.run_names), len(study.classes.names))
 
 
 def _provenance(study: Study) -> list[tuple[str, str]]:
     table, recipe, settings = study.table, study.table.recipe, study.table.recipe.settings
     scores = study.outcomes[VMD_CHOICE].scores
-    channels = (
-        f"{name} ({describe_unit(unit)})" for name, unit in zip(recipe.channel_names, recipe.units, strict=True)
-    )
     return [
         ("Data", data_line(study)),
         ("Classes", ", ".join(f"{name} ({table.labels.count(name)} windows)" for name in study.classes.names)),
-        ("Kept out by the gate", ", ".join(f"{count} {reason}" for reason, count in table.gated.items()) or "none"),
+        ("Kept out by the gate", gated_text(table.gated) or "none"),
         ("Windows tested", ", ".join(f"{split}: {its.confusion.windows:,}" for split, its in scores.items())),
-        ("Signal", f"{recipe.rate_hz:g} S/s, windows of {recipe.window_seconds:g} s"),
-        ("Mains", f"{recipe.mains_hz:g} Hz" if recipe.mains_hz else "not stated"),
-        ("Channels", ", ".join(channels)),
+        *signal_facts(recipe),
         ("Engine", "reference (vmdpy and EMD-signal)" if settings.engine == "reference" else settings.engine),
         ("Seed", str(settings.seed)),
         *((name, ", ".join(f"{k}={v}" for k, v in getattr(settings, name))) for name in ("vmd_mlp", "ceemdan_dpc")),

@@ -13,7 +13,7 @@ from humwatch.daq.recording.writer import write_recording
 from humwatch.daq.stream import Channel, Chunk, Stream
 from humwatch.pipeline.diagnosis.learning.examples import examples_of
 from humwatch.pipeline.diagnosis.learning.manifest import read_manifest
-from humwatch.pipeline.diagnosis.learning.training import evaluate
+from humwatch.pipeline.diagnosis.learning.training import measure, validate
 
 LABELS = ("healthy", "=<b>$loose$</b>")
 QUICK = ["ceemdan_dpc.trials=2", "vmd_mlp.restarts=1"]
@@ -70,7 +70,8 @@ def test_every_trial_is_scored_on_every_split(studied):
 def test_the_monitors_methods_score_as_evaluate_scores_them(studied, trial):
     folder, answer = studied
     examples = examples_of(read_manifest(folder), ReadOptions())
-    score = evaluate(examples, trial[0], settings=training_settings("fast", (), changed_settings(QUICK)))
+    table = measure(examples, trial[0], settings=training_settings("fast", (), changed_settings(QUICK)))
+    score = validate(table, trial[0]).score
     found = {row["split"]: row["accuracy"] for row in answer["scores"] if tuple(row.values())[:6] == trial}
     assert found == pytest.approx({"runs held out": score.accuracy, "random split": score.random_split_accuracy})
     assert score.accuracy < 1

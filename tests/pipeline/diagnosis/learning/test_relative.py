@@ -11,7 +11,7 @@ from humwatch.pipeline.diagnosis.learning.examples import Example
 from humwatch.pipeline.diagnosis.learning.live_baseline import LiveBaseline
 from humwatch.pipeline.diagnosis.learning.live_reference import MOST_KEPT, LiveReference
 from humwatch.pipeline.diagnosis.learning.reference import with_reference
-from humwatch.pipeline.diagnosis.learning.training import evaluate, train
+from humwatch.pipeline.diagnosis.learning.training import train
 from humwatch.pipeline.diagnosis.methods.settings import TrainingSettings
 from humwatch.pipeline.diagnosis.model import load_model
 from humwatch.pipeline.diagnosis.quality.gate import inspect
@@ -50,7 +50,7 @@ def model(examples):
 
 
 @pytest.mark.parametrize("method", ["spectral", "vmd-mlp", "ceemdan-dpc"])
-def test_a_reference_carries_each_classifier_to_a_new_mounting_and_is_never_scored(examples, method):
+def test_a_reference_carries_each_classifier_to_a_new_mounting_and_is_never_scored(evaluate, examples, method):
     plain, relative = (evaluate(examples, method, settings=settings) for settings in (PLAIN, RELATIVE))
     assert plain.macro_recall < 0.8 and relative.macro_recall > 0.9
     assert (relative.reference_windows, np.sum(relative.confusion, axis=1).tolist()) == (30, [30, 60])

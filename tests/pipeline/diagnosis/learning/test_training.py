@@ -9,7 +9,7 @@ from humwatch.daq.stream import Channel
 from humwatch.pipeline.batch.executor.base import on_threads
 from humwatch.pipeline.diagnosis.learning import training
 from humwatch.pipeline.diagnosis.learning.examples import Example
-from humwatch.pipeline.diagnosis.learning.training import evaluate, train
+from humwatch.pipeline.diagnosis.learning.training import train
 from humwatch.pipeline.diagnosis.methods.registry import METHODS, method_named
 from humwatch.pipeline.diagnosis.methods.settings import TrainingSettings
 
@@ -17,7 +17,7 @@ TWO = {"healthy": 37, "worn": 143}
 QUICK = TrainingSettings(ceemdan_dpc={"trials": 2}, vmd_mlp={"restarts": 1})
 
 
-def test_labels_that_only_the_run_gives_away_score_well_on_the_random_split_alone(tone_examples):
+def test_labels_that_only_the_run_gives_away_score_well_on_the_random_split_alone(evaluate, tone_examples):
     examples = [
         Example(each.window, "ab"[run % 2], f"run{run}")
         for run in range(6)
@@ -34,12 +34,12 @@ def test_one_run_per_class_is_not_validated_and_still_judges(tone_examples, verd
     assert [verdict_of(model, each.window).label for each in tone_examples(TWO, 1, 1, seed=5)] == list(TWO)
 
 
-def test_one_class_with_a_single_run_spoils_the_validation(tone_examples):
+def test_one_class_with_a_single_run_spoils_the_validation(evaluate, tone_examples):
     score = evaluate(tone_examples(TWO) + tone_examples({"rare": 300}, runs=1), "spectral")
     assert (score.validated, score.untested_classes, score.accuracy) == (False, ("rare",), 1)
 
 
-def test_the_score_counts_each_kind_of_mistake(tone_examples):
+def test_the_score_counts_each_kind_of_mistake(evaluate, tone_examples):
     examples = tone_examples({"0": 37, "5": 143, "20": 300}, runs=5, windows=10)
     examples[0], examples[-1] = replace(examples[0], label="20"), replace(examples[-1], label="0")
     score = evaluate(examples, "spectral")
@@ -55,7 +55,7 @@ def test_auto_chooses_inside_each_fold_without_seeing_it(tone_examples):
     # Spoil `spectral` on the first run alone: only the fold that hides that run can still believe in it.
     table.features["spectral"][:8] = table.features["spectral"][:8][::-1]
     table.features["ceemdan-dpc"][:] = random.normal(size=table.features["ceemdan-dpc"].shape)
-    score = training.score_of(table, "auto")
+    score = training.validate(table, "auto").score
     assert score.method_by_fold == ("spectral", "vmd-mlp", "vmd-mlp", "vmd-mlp")
     assert (score.chosen_method, score.accuracy_by_method["vmd-mlp"], score.accuracy) == ("vmd-mlp", 1, 0.75)
 
@@ -67,7 +67,7 @@ def test_auto_chooses_by_balanced_accuracy(tone_examples):
     table.features["spectral"][120::4] = table.features["spectral"][:3]
     table.features["vmd-mlp"][:120:24] = table.features["vmd-mlp"][120:125]
     table.features["ceemdan-dpc"][:] = random.normal(size=table.features["ceemdan-dpc"].shape)
-    score = training.score_of(table, "auto")
+    score = training.validate(table, "auto").score
     assert score.accuracy_by_method["spectral"] > score.accuracy_by_method["vmd-mlp"]
     assert score.chosen_method == "vmd-mlp"
 
@@ -185,6 +185,6 @@ def test_one_window_of_each_class_is_enough_to_finish(tone_examples):
     assert not train(tone_examples(TWO, runs=1, windows=1), "auto", settings=QUICK).validated
 
 
-def test_a_baseline_is_evaluated_as_healthy_against_changed(tone_examples):
+def test_a_baseline_is_evaluated_as_healthy_against_changed(evaluate, tone_examples):
     score = evaluate(tone_examples(TWO, windows=10), "baseline")
     assert (score.classes, score.confusion) == (("healthy", "changed"), [[30, 0], [0, 30]])

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from humwatch.daq.errors import InputError
-from humwatch.pipeline.diagnosis.learning.training import evaluate, train
+from humwatch.pipeline.diagnosis.learning.training import train
 from humwatch.pipeline.diagnosis.methods.registry import METHODS, PAPER_METHODS, Cost, Listing, title_of
 from humwatch.pipeline.diagnosis.model import load_model
 from humwatch.pipeline.reports.evaluation import evaluation_page, summary_rows
@@ -60,7 +60,7 @@ TWO = {"healthy": 37, "worn": 143}
     ids=["classifier", "healthy only"],
 )
 def test_a_new_method_is_one_file_and_one_line(
-    tone_examples, verdict_of, tmp_path, monkeypatch, module, source, worn, drawn, rejection
+    evaluate, tone_examples, verdict_of, tmp_path, monkeypatch, module, source, worn, drawn, rejection
 ):
     (tmp_path / f"{module}.py").write_text(SHARED + source)
     monkeypatch.syspath_prepend(tmp_path)
