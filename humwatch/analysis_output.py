@@ -1,21 +1,18 @@
 """What `analyze` prints."""
 
-import errno
 import json
-import os
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
 from humwatch.daq.wording import counted
-from humwatch.logs import printable
 from humwatch.monitor.wording import result_line
 from humwatch.pipeline.batch.summary import Summary
 from humwatch.pipeline.batch.tasks import Judged
 from humwatch.pipeline.diagnosis.learning.score import percent
 from humwatch.pipeline.monitor.clock_text import clock_text
 from humwatch.pipeline.monitor.display import state_text
+from humwatch.printing import READER_LEFT, drop_output, printable
 
 
 def analysis_text(
@@ -51,16 +48,13 @@ def _summary_lines(name: str, summary: Summary) -> Iterator[str]:
         yield printable(f"  {finding.method:<11}  {what:<30}  {share:>16}  first at {clock_text(finding.first_time)}")
 
 
-def print_all(groups: Iterable[list[str]]) -> bool:
-    """False if the reader of a pipe has had enough."""
+def print_all(groups: Iterable[list[str]]) -> None:
+    """It stops early if the reader of a pipe has had enough."""
     for lines in groups:
         try:
             print(*lines, sep="\n", flush=True)
         except OSError as error:
-            # Windows reports a closed pipe as an invalid argument.
-            if error.errno not in (errno.EPIPE, errno.EINVAL):
+            if error.errno not in READER_LEFT:
                 raise
-            # Python would otherwise try once more on its way out, and complain.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return False
-    return True
+            drop_output()
+            return

@@ -3,6 +3,8 @@
 import logging
 import sys
 
+from humwatch.printing import printable
+
 
 class _Stderr(logging.Handler):
     """Looks the stream up at each line, so that a live terminal view can take it over."""
@@ -12,17 +14,6 @@ class _Stderr(logging.Handler):
             print(printable(self.format(record), keep="\n"), file=sys.stderr, flush=True)
         except OSError:
             self.handleError(record)
-
-
-def printable(text: str, keep: str = "") -> str:
-    """Names and notes come from users' files, and must not steer a terminal."""
-    return "".join(letter if letter.isprintable() or letter in keep else "?" for letter in text)
-
-
-def aligned(rows: list[list[str]]) -> list[str]:
-    """A table for the terminal."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def log_to_stderr() -> None:

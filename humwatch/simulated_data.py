@@ -1,15 +1,16 @@
-"""Writes labelled simulated runs as recordings with a manifest."""
+"""Labelled simulated runs, as examples in memory or as recordings with a manifest."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
 
 from humwatch.daq.atomic import check_unused, write_atomically
 from humwatch.daq.recording.writer import write_recording
+from humwatch.daq.windowing import windows_of
 from humwatch.pipeline.batch.executor.choice import start_executor
-from humwatch.pipeline.diagnosis.learning.examples import Report
+from humwatch.pipeline.diagnosis.learning.examples import Example, Report
 from humwatch.pipeline.diagnosis.learning.manifest import MANIFEST_NAME, manifest_content
 from humwatch.pipeline.kernels.checks import whole_number
 from humwatch.settings import load_settings
@@ -31,6 +32,12 @@ def planned_runs(name: str, runs: int, windows: int | None, seed: int, condition
         seed=whole_number("seed", seed, 0),
         condition=condition and condition.casefold(),
     )
+
+
+def examples_in(runs: Iterable[LabelledRun]) -> Iterator[Example]:
+    for run in runs:
+        for window in windows_of(run.chunks()):
+            yield Example(window, run.label, run.run, severity_unit=run.severity_unit)
 
 
 def write_runs(runs: Sequence[LabelledRun], folder: Path, report: Report) -> Path:

@@ -7,8 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack, cast
 
-from humwatch.api.frames import PathName, path_of
 from humwatch.api.model import Model, Samples, as_model, windows_in
+from humwatch.api.paths import PathName, path_of
 from humwatch.api.recordings import Reading, read_options, refuse_reading
 from humwatch.api.verdicts import Analysis
 from humwatch.api.workers import workers

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Self
 
-from humwatch.api.frames import PathName, path_of
+from humwatch.api.paths import PathName, path_of
 from humwatch.daq.errors import HumwatchError, InputError
 from humwatch.daq.folder import DataFolder
 from humwatch.daq.net.keys import Keys

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from humwatch.api.arrays import by_channel, channel_names, channels_of, samples_of, singles, stream_of
-from humwatch.api.frames import PathName, Tabular
+from humwatch.api.frames import Tabular
+from humwatch.api.paths import PathName
 from humwatch.api.recordings import Frame, Reading, Recordings, cell_text, read_options, refuse_reading
 from humwatch.daq.errors import InputError
 from humwatch.daq.files.signal import MAX_VALUES

@@ -6,7 +6,8 @@ from typing import Any, Self
 
 from pydantic import PrivateAttr
 
-from humwatch.api.frames import PathName, Tabular, path_of, plain
+from humwatch.api.frames import Tabular, plain
+from humwatch.api.paths import PathName, path_of
 from humwatch.pipeline.diagnosis.learning.outcomes import Scored
 from humwatch.pipeline.diagnosis.learning.predictions import WindowPrediction
 from humwatch.pipeline.diagnosis.learning.score import Score

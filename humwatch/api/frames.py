@@ -1,18 +1,16 @@
 """Results as data frames and CSV files."""
 
 from abc import ABC, abstractmethod
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from humwatch.api.paths import PathName, path_of
 from humwatch.daq.atomic import write_atomically
 from humwatch.daq.errors import HumwatchError, InputError
 from humwatch.daq.spreadsheet import csv_content
 
 if TYPE_CHECKING:
     import polars
-
-PathName = str | PathLike[str]
 
 
 class Tabular(ABC):
@@ -39,12 +37,6 @@ class Tabular(ABC):
         columns, path = self.to_dict(), path_of("path", path)
         check_csv_replaceable(path, list(columns))
         write_atomically(path, csv_content(columns, zip(*columns.values(), strict=True)))
-
-
-def path_of(name: str, path: PathName) -> Path:
-    if not isinstance(path, str | PathLike):
-        raise InputError(f"{name} must be a path, not {type(path).__name__}.")
-    return Path(path)
 
 
 def check_csv_replaceable(path: Path, columns: list[str]) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from humwatch.api.arrays import signal_windows, windows_for
 from humwatch.api.dataset import Dataset
-from humwatch.api.frames import PathName, path_of
+from humwatch.api.paths import PathName, path_of
 from humwatch.api.verdicts import Analysis
 from humwatch.daq.errors import InputError
 from humwatch.daq.files.signal import Signal

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol, Self
 
-from humwatch.api.frames import PathName
+from humwatch.api.paths import PathName
 from humwatch.daq.errors import InputError
 from humwatch.daq.files.options import LayoutKeywords, ReadOptions
 from humwatch.pipeline.diagnosis.learning.examples import Example, Report, examples_of

@@ -1,10 +1,9 @@
 """Labelled data from the simulator."""
 
 from humwatch.api.dataset import Dataset, load_dataset
-from humwatch.api.frames import PathName, path_of
-from humwatch.daq.windowing import windows_of
-from humwatch.pipeline.diagnosis.learning.examples import Example, unreported
-from humwatch.simulated_data import planned_runs, write_runs
+from humwatch.api.paths import PathName, path_of
+from humwatch.pipeline.diagnosis.learning.examples import unreported
+from humwatch.simulated_data import examples_in, planned_runs, write_runs
 
 
 def simulate(
@@ -24,9 +23,4 @@ def simulate(
     planned = planned_runs(str(path_of("settings", settings)), runs, windows, seed, condition)
     if output is not None:
         return load_dataset(write_runs(planned, path_of("output", output), unreported))
-    examples = (
-        Example(window, run.label, run.run, severity_unit=run.severity_unit)
-        for run in planned
-        for window in windows_of(run.chunks())
-    )
-    return Dataset.of_examples(examples, f"a simulation of {settings}")
+    return Dataset.of_examples(examples_in(planned), f"a simulation of {settings}")

@@ -1,7 +1,8 @@
 """Trains a model, and scores a method or a model."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
@@ -10,12 +11,11 @@ from pydantic import ValidationError
 
 from humwatch.api.dataset import Dataset, LabelledData, labelled
 from humwatch.api.evaluation import Evaluation
-from humwatch.api.frames import PathName
 from humwatch.api.model import Model, as_model
+from humwatch.api.paths import PathName
 from humwatch.api.recordings import Reading, Recordings, cell_text
 from humwatch.api.workers import workers
 from humwatch.daq.errors import InputError
-from humwatch.pipeline.batch.executor.base import Executor
 from humwatch.pipeline.batch.offline import options_for
 from humwatch.pipeline.diagnosis.learning import frozen_score, training
 from humwatch.pipeline.diagnosis.learning.classes import Healthy
@@ -49,9 +49,7 @@ def train(
     """
     data, healthy = labelled(data, reading), _texts(healthy)
     chosen = training_settings(engine, data.selectors, settings, relative=relative)
-    _check_labels(data, method, healthy, chosen)
-    with workers(scheduler, mostly_python=chosen.engine == "reference") as executor:
-        table = _measured(data, method, chosen, executor, progress)
+    with _measured(data, method, healthy, chosen, scheduler, progress) as table:
         return Model.of_stored(training.fit_model(table, method, healthy=healthy, report=progress))
 
 
@@ -76,9 +74,7 @@ def evaluate(
             raise InputError(f"A model is scored as it was trained, so leave out the {' and '.join(names)}.")
         return _evaluate_model(data, as_model(model), healthy, scheduler, progress)
     chosen = training_settings(engine, data.selectors, settings, relative=relative)
-    _check_labels(data, method, healthy, chosen)
-    with workers(scheduler, mostly_python=chosen.engine == "reference") as executor:
-        table = _measured(data, method, chosen, executor, progress)
+    with _measured(data, method, healthy, chosen, scheduler, progress) as table:
         scored = training.validate(table, method, healthy=healthy, report=progress)
     return Evaluation.of(scored, data.source, partial(_fitted, table, method, healthy, scored.score))
 
@@ -114,17 +110,24 @@ def _evaluate_model(
     return Evaluation.of(scored, data.source, partial(as_model, model))
 
 
-def _check_labels(data: Dataset | Recordings, method: str, healthy: Healthy, settings: TrainingSettings) -> None:
+@contextmanager
+def _measured(
+    data: Dataset | Recordings,
+    method: str,
+    healthy: Healthy,
+    settings: TrainingSettings,
+    scheduler: str | None,
+    progress: Report,
+) -> Iterator[FeatureTable]:
+    """Fit inside it, where BLAS still keeps to one thread."""
     if not isinstance(method, str):
         raise InputError(f"method is a name, such as 'spectral', not {type(method).__name__}. Give a model as model=.")
     if training.check_labels(map(cell_text, data.labels), method, healthy, settings).healthy is None:
         log.warning("No class is named healthy, so every class reads as a fault. Name one with --healthy.")
-
-
-def _measured(
-    data: Dataset | Recordings, method: str, settings: TrainingSettings, executor: Executor, progress: Report
-) -> FeatureTable:
-    return training.measure(data.examples(progress), method, settings=settings, report=progress, map_tasks=executor.map)
+    with workers(scheduler, mostly_python=settings.engine == "reference") as executor:
+        yield training.measure(
+            data.examples(progress), method, settings=settings, report=progress, map_tasks=executor.map
+        )
 
 
 def _fitted(table: FeatureTable, method: str, healthy: Healthy, score: Score) -> Model:

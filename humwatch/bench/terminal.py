@@ -18,13 +18,13 @@ from humwatch.daq.errors import InputError
 from humwatch.daq.folder import DataFolder
 from humwatch.daq.net.endpoints import find
 from humwatch.daq.net.link import Link
-from humwatch.logs import printable
 from humwatch.pipeline.lab.bench.commands import BenchListening, BenchStop
 from humwatch.pipeline.lab.bench.status import (
     CampaignStatus,
     CampaignSummary,
     read_status,
 )
+from humwatch.printing import printable
 
 log = logging.getLogger(__name__)
 

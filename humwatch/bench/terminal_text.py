@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from humwatch.daq.rig.rig import BY_HAND
-from humwatch.logs import printable
 from humwatch.pipeline.lab.bench.status import (
     Action,
     Activity,
@@ -20,6 +19,7 @@ from humwatch.pipeline.lab.bench.wording import (
     level_table,
     progress_text,
 )
+from humwatch.printing import aligned, printable
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -86,11 +86,6 @@ def screen(status: CampaignStatus) -> "RenderableType":
         Text(f"  {progress_text(status)}"),
         Text(rig_text(status) + (f"; {counts_text(status.capture)}" if status.capture else "")),
     )
-
-
-def aligned(rows: list[list[str]]) -> list[str]:
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def closing_lines(status: CampaignStatus) -> str:

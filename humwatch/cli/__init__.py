@@ -1,1 +1,1 @@
-"""The commands. A module here imports only typer at its top, so that `--help` is quick."""
+"""The commands. A module here imports heavy libraries only inside its commands, so that `--help` is quick."""

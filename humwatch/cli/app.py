@@ -22,11 +22,13 @@ COMMAND_MODULES: tuple[str, ...] = (
     "doctor",
     "baseline",
     "control",
+    "alarm",
     "incident",
     "report",
     "notify",
     "service",
     "bench",
+    "campaign",
     "processes",
     "keys",
 )

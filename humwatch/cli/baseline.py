@@ -2,23 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from humwatch.cli.options import Json
+from humwatch.cli.options import Folder, Json, seconds_of
+from humwatch.printing import print_lines
 
 if TYPE_CHECKING:
-    from humwatch.pipeline.diagnosis.learning.baseline_review import BaselineReview, Coverage, Version
     from humwatch.pipeline.diagnosis.learning.live_baseline import LiveBaseline
 
 commands = typer.Typer()
 actions = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 commands.add_typer(actions, name="baseline", help="Review and approve the normal vibration that was learned.")
 
-Folder = Annotated[Path, typer.Option("--data", metavar="DIR", help="The monitor's data folder.")]
 Note = Annotated[
     str, typer.Option("--note", metavar="TEXT", help="A remark to keep with this version of the baseline.")
 ]
@@ -35,11 +33,14 @@ Periods = Annotated[
 @actions.command()
 def status(data: Folder, as_json: Json = False) -> None:
     """Show what has been learned, and the approved versions."""
-    import json
+    from humwatch.baseline_output import review_lines
 
     with _baseline_in(data) as baseline:
         review = baseline.review()
-    print(json.dumps(review.model_dump(mode="json")) if as_json else "\n".join(_lines(review)))
+    if as_json:
+        print(review.as_json())
+    else:
+        print_lines(review_lines(review))
 
 
 @actions.command()
@@ -157,58 +158,7 @@ def _period(text: str) -> tuple[float, float]:
     return seconds_of(start, wrong), seconds_of(end, wrong)
 
 
-def seconds_of(text: str, wrong: str) -> float:
-    from humwatch.daq.errors import InputError
-
-    try:
-        time = datetime.fromisoformat(text.strip())
-    except ValueError:
-        raise InputError(wrong) from None
-    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
-
-
 def _print_newest(baseline: "LiveBaseline") -> None:
-    version = baseline.review().versions[-1]
-    print(
-        f"Version {version.version} is approved and in use: {version.windows:,} windows.", *_remarks(version), sep="\n"
-    )
+    from humwatch.baseline_output import approval_lines
 
-
-def _remarks(version: "Version") -> Iterator[str]:
-    if version.revision:
-        yield f"  {version.revision}."
-    if version.missing:
-        yield f"  Approved by force. {' '.join(version.missing)}"
-    yield from (f"  Left out {each.text}" for each in version.left_out)
-
-
-def _seen(start: float, end: float, coverage: "dict[str, Coverage | None]") -> Iterator[str]:
-    from humwatch.pipeline.diagnosis.learning.baseline_review import time_text
-    from humwatch.pipeline.diagnosis.number_text import number_text
-
-    yield f"  From {time_text(start)} to {time_text(end)}"
-    for name, its in coverage.items():
-        span = f"{number_text(its.lowest, 4)} to {number_text(its.highest, 4)} {its.unit}" if its else "no channel"
-        yield f"  {name.capitalize()}: {span}"
-
-
-def _lines(review: "BaselineReview") -> Iterator[str]:
-    from humwatch.pipeline.diagnosis.learning.baseline_review import time_text
-
-    simulated = " (SIMULATED)" * review.simulated
-    if review.active_version is not None:
-        yield f"Version {review.active_version} is approved and in use{simulated}."
-    else:
-        yield f"Learning{simulated}: {review.windows:,} windows kept."
-        if review.start_time is not None and review.end_time is not None:
-            yield from _seen(review.start_time, review.end_time, review.coverage)
-        yield from (f"Approval will leave out {each.text}" for each in review.left_out)
-        yield from review.advice
-        yield review.why_not or "It can be approved with `humwatch baseline approve`."
-    if new := review.candidates:
-        yield f"Candidates for `humwatch baseline extend`: {new.windows:,} windows, {new.changed:,} of them changed."
-        yield from _seen(new.start_time, new.end_time, new.coverage)
-    for each in review.versions:
-        span = f"{each.windows:,} windows from {time_text(each.start_time)} to {time_text(each.end_time)}"
-        yield f"Version {each.version}: {span}, approved {time_text(each.approved_time)}. {each.note}".strip()
-        yield from _remarks(each)
+    print_lines(approval_lines(baseline.review().versions[-1]))

@@ -7,7 +7,7 @@ import typer
 
 from humwatch.cli.options import Json, Scheduler, reads_files
 from humwatch.cli.report_files import Figures, ReportFile, check_report_files
-from humwatch.cli.train import Changes, Engine, Healthy, Manifest, Method, Relative, changed_settings
+from humwatch.cli.training_options import Changes, Engine, Healthy, Manifest, Method, Relative, changed_settings
 from humwatch.daq.files.options import ReadOptions
 
 commands = typer.Typer()
@@ -45,9 +45,9 @@ def evaluate(
     from humwatch.api.frames import check_csv_replaceable
     from humwatch.api.recordings import Recordings
     from humwatch.cli.progress import progress_display
-    from humwatch.logs import printable
     from humwatch.pipeline.diagnosis.learning.predictions import WindowPrediction
     from humwatch.pipeline.reports.evaluation import evaluation_lines
+    from humwatch.printing import print_lines
 
     check_report_files(report, figures)
     if predictions is not None:
@@ -75,4 +75,4 @@ def evaluate(
         return
     written = {"Report": report, "Figures": figures, "Predictions": predictions}
     lines = evaluation_lines(evaluation, [(name, str(path)) for name, path in written.items() if path is not None])
-    print(*map(printable, lines), sep="\n")
+    print_lines(lines)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from humwatch.cli.options import Json
+from humwatch.cli.options import Folder, Json
 
 if TYPE_CHECKING:
     from humwatch.pipeline.monitor.incidents.release import Kept
@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 incident = typer.Typer(no_args_is_help=True)
 commands.add_typer(incident, name="incident", help="Manage the signal and reports that alarms have saved.")
-
-Folder = Annotated[Path, typer.Option("--data", metavar="DIR", help="The monitor's data folder.")]
 
 
 @incident.command("list")
@@ -25,8 +23,8 @@ def list_incidents(data: Folder, as_json: Json = False) -> None:
     "Pinned" means that its signal is also held in the routine recording, until you release it.
     """
     from humwatch.daq.folder import DataFolder
-    from humwatch.logs import printable
     from humwatch.pipeline.monitor.incidents.release import kept_in
+    from humwatch.printing import printable
 
     kept = kept_in(DataFolder(data))
     for each in kept:
@@ -49,8 +47,8 @@ def release(
     """
     from humwatch.daq.errors import InputError
     from humwatch.daq.folder import DataFolder
-    from humwatch.logs import printable
     from humwatch.pipeline.monitor.incidents.release import release
+    from humwatch.printing import printable
 
     if bool(names) == everything:
         raise InputError("Give either the names of incidents, or --all.")

@@ -7,7 +7,7 @@ import typer
 
 from humwatch.cli.options import Json, reads_files
 from humwatch.daq.files.options import ReadOptions
-from humwatch.logs import aligned, printable
+from humwatch.printing import aligned, print_lines
 
 if TYPE_CHECKING:
     from humwatch.daq.files.summary import ChannelSummary, FileSummary, TagSummary
@@ -35,7 +35,10 @@ def info(
     # The notes are printed below.
     logging.getLogger("humwatch.daq.files.formats").setLevel(logging.WARNING)
     found = describe(path, options)
-    print(json.dumps(asdict(found)) if as_json else "\n".join(map(printable, _lines(found))))
+    if as_json:
+        print(json.dumps(asdict(found)))
+    else:
+        print_lines(_lines(found))
 
 
 def _lines(found: "FileSummary") -> list[str]:

@@ -8,7 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
+from humwatch.daq.errors import InputError
 from humwatch.daq.files.options import ReadOptions
+from humwatch.daq.utc import iso_seconds
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on standard output.")]
 SettingsName = Annotated[
@@ -27,6 +29,7 @@ SourceName = Annotated[
 Data = Annotated[
     Path | None, typer.Option("--data", metavar="DIR", help="The folder for the monitor's recordings and history.")
 ]
+Folder = Annotated[Path, typer.Option("--data", metavar="DIR", help="The monitor's data folder.")]
 Connect = Annotated[
     str | None, typer.Option("--connect", metavar="ADDRESS", help="Reach it at tcp://HOST:PORT, in place of --data.")
 ]
@@ -44,6 +47,9 @@ Seconds = Annotated[
 ]
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Work on a Dask cluster, such as tcp://HOST:8786.")
+]
+ReportOutput = Annotated[
+    Path, typer.Option("--output", "-o", metavar="FILE", help="The report to write: .html or .pdf.")
 ]
 Screenshot = Annotated[
     Path | None,
@@ -67,6 +73,14 @@ READ_OPTIONS: dict[str, tuple[type, str, str]] = {
     "sheet": (str, "NAME|N", "The sheet of a workbook."),
     "variable": (str, "NAME", "The variable, TDMS group or JSON key that holds the samples."),
 }
+
+
+def seconds_of(text: str, wrong: str) -> float:
+    """Of an ISO time. `wrong` is the message for anything else."""
+    try:
+        return iso_seconds(text)
+    except ValueError:
+        raise InputError(wrong) from None
 
 
 def reads_files(command: Callable[..., None]) -> Callable[..., None]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from humwatch.cli.options import AssetName
+from humwatch.cli.options import AssetName, ReportOutput, seconds_of
 
 commands = typer.Typer()
 
@@ -15,7 +15,7 @@ def report(
     data: Annotated[
         Path, typer.Option("--data", metavar="DIR", help="The data folder of one transformer, or a fleet.")
     ],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The report to write: .html or .pdf.")],
+    output: ReportOutput,
     since: Annotated[
         str | None, typer.Option("--since", metavar="TIME", help="The period's start, such as 2027-03-01 (UTC).")
     ] = None,
@@ -41,7 +41,5 @@ def report(
 
 
 def _time(option: str, text: str | None) -> float | None:
-    from humwatch.cli.baseline import seconds_of
-
     wrong = f"{option} is {text!r}. Write it like 2027-03-01 or 2027-03-01T08:00."
     return None if text is None else seconds_of(text, wrong)

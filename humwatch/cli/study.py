@@ -8,7 +8,7 @@ import typer
 
 from humwatch.cli.options import Json, Scheduler, reads_files
 from humwatch.cli.report_files import Figures, ReportFile, check_report_files, save_report_files
-from humwatch.cli.train import Changes, Engine, Manifest, changed_settings
+from humwatch.cli.training_options import Changes, Engine, Manifest, changed_settings
 from humwatch.daq.files.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -82,10 +82,10 @@ def _print_json(found: "Study", page: Path) -> None:
 
 
 def _print_text(found: "Study", page: Path) -> None:
-    from humwatch.logs import aligned, printable
     from humwatch.pipeline.reports.study.page import data_line, headline, warnings_of
+    from humwatch.printing import aligned, print_lines
 
     table = headline(found)
     lines = aligned([[str(cell) for cell in row] for row in (table.header, *table.rows)])
     wrote = f"Wrote {page}, with CSV files beside it."
-    print(*map(printable, [*warnings_of(found), f"{data_line(found)}.", "", *lines, "", wrote]), sep="\n")
+    print_lines([*warnings_of(found), f"{data_line(found)}.", "", *lines, "", wrote])

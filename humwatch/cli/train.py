@@ -1,4 +1,4 @@
-"""`humwatch train`, and the options that it shares with `evaluate`."""
+"""`humwatch train`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,46 +6,10 @@ from typing import Annotated
 import typer
 
 from humwatch.cli.options import Json, Scheduler, reads_files
+from humwatch.cli.training_options import Changes, Engine, Healthy, Manifest, Method, Relative, changed_settings
 from humwatch.daq.files.options import ReadOptions
-from humwatch.pipeline.diagnosis.methods.registry import METHODS
 
 commands = typer.Typer()
-
-Manifest = Annotated[
-    Path,
-    typer.Argument(
-        metavar="MANIFEST",
-        help="A CSV file with the columns path,label,run, or a folder with a subfolder for each label.",
-    ),
-]
-Method = Annotated[str, typer.Option("--method", metavar="NAME", help=f"One of auto, {', '.join(METHODS)}.")]
-Healthy = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--healthy", metavar="LABEL", help="A label that means healthy. Repeat for more. Default: 0, healthy or normal."
-    ),
-]
-Engine = Annotated[
-    str, typer.Option("--engine", metavar="NAME", help="fast, or reference for vmdpy and EMD-signal (far slower).")
-]
-Relative = Annotated[
-    bool,
-    typer.Option("--relative", help="Compare with each run's healthy recording, to cancel the effect of remounting."),
-]
-Changes = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--set", metavar="NAME=VALUE", help="Change a setting, such as vmd_mlp.log_features=true. Repeat for more."
-    ),
-]
-
-
-def changed_settings(changes: list[str] | None) -> dict[str, str]:
-    from humwatch.daq.errors import InputError
-
-    if bare := [change for change in changes or [] if "=" not in change]:
-        raise InputError(f"--set {bare[0]} has no value. Write it as NAME=VALUE.")
-    return {name: value.strip() for name, _, value in (change.partition("=") for change in changes or [])}
 
 
 @commands.command()

@@ -54,10 +54,8 @@ def import_visits(
         raise InputError(f"--date dates one file, and there are {len(files)}. Put the dates into their names.")
     if not (files or folder.recordings.is_dir()):
         raise InputError(f"{folder} holds no visits yet. Name the files to import.")
-    given, settings = (
-        None if date is None else given_date(date),
-        load_settings(settings_name) if settings_name else None,
-    )
+    given = None if date is None else given_date(date)
+    settings = load_settings(settings_name) if settings_name else None
     monitor, alarms = (settings.monitor, settings.alarms) if settings else (MonitorSettings(), AlarmSettings())
     with ExitStack() as stack:
         sources = [stack.enter_context(closing(FileSource(file, options))) for file in files]

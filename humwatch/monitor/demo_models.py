@@ -3,20 +3,14 @@
 import contextlib
 import hashlib
 import logging
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from humwatch.daq.errors import InputError
-from humwatch.daq.windowing import windows_of
 from humwatch.pipeline.diagnosis.model import Model, load_model
 from humwatch.pipeline.kernels.ahead import compiling_ahead
 from humwatch.pipeline.monitor.worker.loop import Report
 from humwatch.places import PACKAGES_FOLDER, cache_folder
-from humwatch.settings import Settings
-
-if TYPE_CHECKING:
-    from humwatch.pipeline.diagnosis.learning.examples import Example
+from humwatch.settings import PaperMethod, Settings
 
 log = logging.getLogger(__name__)
 
@@ -43,17 +37,20 @@ def demo_models(settings: Settings, report: Report) -> list[Model]:
             report(stage, 0, 0)
             if method == COMPILED_AHEAD:
                 await_kernels()
-            models[method] = _trained(
-                method, _examples(settings, methods[method]), _prefixed(report, stage), paths[method]
-            )
+            models[method] = _trained(method, settings, _prefixed(report, stage), paths[method])
     return [models[method] for method in methods]
 
 
-def _trained(method: str, examples: "Iterator[Example]", report: Report, path: Path) -> Model:
+def _trained(method: PaperMethod, settings: Settings, report: Report, path: Path) -> Model:
     from humwatch.pipeline.batch.executor.base import on_threads
     from humwatch.pipeline.diagnosis.learning.training import train
+    from humwatch.sim.dataset import labelled_runs
+    from humwatch.simulated_data import examples_in
 
-    model = train(examples, method, report=report, map_tasks=on_threads)
+    demo = settings.demo
+    windows = demo.windows_per_run[method]
+    runs = labelled_runs(settings.acquisition, settings.simulator, runs=demo.runs, windows=windows)
+    model = train(examples_in(runs), method, report=report, map_tasks=on_threads)
     try:
         model.save(path)
     except (InputError, OSError) as error:
@@ -63,12 +60,3 @@ def _trained(method: str, examples: "Iterator[Example]", report: Report, path: P
 
 def _prefixed(report: Report, prefix: str) -> Report:
     return lambda stage, done, total: report(f"{prefix} ({stage[:1].lower()}{stage[1:]})", done, total)
-
-
-def _examples(settings: Settings, windows: int) -> "Iterator[Example]":
-    from humwatch.pipeline.diagnosis.learning.examples import Example
-    from humwatch.sim.dataset import labelled_runs
-
-    for run in labelled_runs(settings.acquisition, settings.simulator, runs=settings.demo.runs, windows=windows):
-        for window in windows_of(run.chunks()):
-            yield Example(window, run.label, run.run, severity_unit=run.severity_unit)

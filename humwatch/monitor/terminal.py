@@ -12,7 +12,6 @@ from rich.text import Text
 
 from humwatch.daq.acquisition.messages import AcquisitionStatus
 from humwatch.daq.net.hub import NO_RIGHTS
-from humwatch.logs import printable
 from humwatch.monitor.wording import progress_line
 from humwatch.pipeline.diagnosis.results import Condition, Result
 from humwatch.pipeline.monitor.alarms.alarm import Alarm
@@ -21,6 +20,7 @@ from humwatch.pipeline.monitor.client import Client
 from humwatch.pipeline.monitor.clock_text import clock_text
 from humwatch.pipeline.monitor.display import state_text, worst_first
 from humwatch.pipeline.monitor.messages import AssetStatus, MethodStatus
+from humwatch.printing import printable
 
 REDRAW_SECONDS = 0.25
 MOST_ASSETS = 20

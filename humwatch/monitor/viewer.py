@@ -1,8 +1,6 @@
 """Follows a monitor from the terminal that started it: JSON lines, a live view, or only progress and events."""
 
-import errno
 import logging
-import os
 import sys
 import threading
 import time
@@ -19,6 +17,7 @@ from humwatch.monitor.wording import event_line, progress_line, result_line
 from humwatch.pipeline.monitor.client import Client
 from humwatch.pipeline.monitor.events import EventKind
 from humwatch.pipeline.monitor.messages import EventMessage, EveryResult, ResultMessage, Stopped, WorkerStatus
+from humwatch.printing import READER_LEFT, drop_output
 
 if TYPE_CHECKING:
     from humwatch.monitor.terminal import TerminalView
@@ -29,8 +28,6 @@ Style = Literal["json", "text", "quiet"]
 TOPICS = ResultMessage, EventMessage, Stopped, EveryResult
 PROGRESS_SECONDS = 3.0
 LAST_WORD_SECONDS = 0.5
-# As `head` does. Windows calls it an invalid argument.
-READER_LEFT = (errno.EPIPE, errno.EINVAL)
 
 
 class Viewer:
@@ -70,8 +67,7 @@ class Viewer:
                 try:
                     self._follow(client, stack)
                 except OSError as error:
-                    # Python would complain again when it flushes at exit.
-                    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                    drop_output()
                     if error.errno not in READER_LEFT:
                         self._failure = HumwatchError(f"Results could not be printed: {error.strerror}.")
                         log.warning("%s Monitoring goes on.", self._failure)

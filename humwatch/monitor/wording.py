@@ -1,11 +1,11 @@
 """Results, events and progress as lines of text."""
 
-from humwatch.logs import printable
 from humwatch.pipeline.diagnosis.results import Result
 from humwatch.pipeline.monitor.clock_text import clock_text
 from humwatch.pipeline.monitor.display import state_text
 from humwatch.pipeline.monitor.events import Event
 from humwatch.pipeline.monitor.messages import Progress
+from humwatch.printing import printable
 
 
 def result_line(result: Result, asset: str | None = None) -> str:

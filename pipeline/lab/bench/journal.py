@@ -90,7 +90,7 @@ class Journal:
         return cast("E | None", self._latest.get(kind))
 
     def add(self, entry: JournalEntry) -> None:
-        line = b"\n" * self._line_is_open + json.dumps(entry.model_dump(mode="json")).encode() + b"\n"
+        line = b"\n" * self._line_is_open + entry.as_json().encode() + b"\n"
         with self._path.open("ab") as file:
             # Drops half a line that a crash or a full disk left.
             file.truncate(self._size)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from humwatch.api.training import training_settings
-from humwatch.cli.train import changed_settings
+from humwatch.cli.training_options import changed_settings
 from humwatch.daq.files.options import ReadOptions
 from humwatch.daq.recording.writer import write_recording
 from humwatch.daq.stream import Channel, Chunk, Stream
