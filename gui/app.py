@@ -1,6 +1,7 @@
 """Shows the console until it is closed or told to stop."""
 
 import gc
+import logging
 import os
 import sys
 import time
@@ -17,6 +18,8 @@ from humwatch.gui.session import Session
 from humwatch.gui.shell.window import Console
 from humwatch.pipeline.monitor.client import Client
 from humwatch.pipeline.monitor.messages import EventMessage, ResultMessage
+
+log = logging.getLogger(__name__)
 
 TOPICS = (ChunkMessage, ResultMessage, EventMessage)
 # A little over 30 frames a second, since the odd one is lost while a method has every core.
@@ -47,7 +50,7 @@ def application() -> QApplication:
 
 def _pass_on(kind: object, context: object, message: str | None) -> None:
     if not any(harmless in (message or "") for harmless in HARMLESS):
-        print(message, file=sys.stderr)
+        log.warning("%s", message)
 
 
 def show_console(client: Client, lifeline: Lifeline, *, screenshot: Path | None) -> None:

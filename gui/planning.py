@@ -19,7 +19,9 @@ class PlannedWork(Card):
         self._keys: tuple[str, ...] = ()
         self.reason, self.hours = entry("Reason for the work"), hours_entry("Hours of work", MOST_HOURS)
         self.take_out = button(
-            "Take out of service", self._take_out, tip="Only the gross-level and recording alarms are raised meanwhile"
+            "Take out of service",
+            self._take_out,
+            tip="Only the gross-level, recording and unwatched alarms are raised meanwhile",
         )
         self.alarm, self.shelve = QComboBox(), button("Shelve in advance", self._shelve)
         self.alarm.setAccessibleName("Alarm to shelve in advance")

@@ -26,6 +26,6 @@ VIEWS = (
     Entry("Why", "why.view:WhyView"),
     Entry("History", "history.view:HistoryView"),
     Entry("Alarms", "alarms:AlarmsView"),
-    Entry("Baseline", "baseline:BaselineView", lambda session: not session.replaying),
+    Entry("Baseline", "baseline.view:BaselineView", lambda session: not session.replaying),
     Entry("Replay", "replay.view:ReplayView"),
 )

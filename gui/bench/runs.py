@@ -78,10 +78,8 @@ class RunsCard(Card):
             {number: _cells(run, status.capture) for number, run in self._runs.items()},
             {number for number, run in self._runs.items() if run.state not in (RunState.KEPT, RunState.RECORDING)},
         )
-        if self._runs:
-            self.pane.show_content()
-        else:
-            self.pane.show_notice("No runs yet", "Each energisation shows here, to be relabelled, excluded or redone.")
+        advice = "Each energisation shows here, to be relabelled, excluded or redone."
+        self.pane.show_content_if(self._runs, "No runs yet", advice)
         self._enable()
         newest_first = reversed(status.history.items())
         self.history.show_rows(

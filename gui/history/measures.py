@@ -35,10 +35,8 @@ def label_of(name: str, units: Mapping[str, str]) -> str:
     if kind in OPERATING_KINDS:
         words, unit = kind.capitalize(), subject_of(name)
     else:
-        words, unit = (
-            f"{hertz_of(name)} Hz" if kind == "harmonic" else LABELS[plot_of(name)],
-            units.get(plot_of(name), ""),
-        )
+        words = f"{hertz_of(name)} Hz" if kind == "harmonic" else LABELS[plot_of(name)]
+        unit = units.get(plot_of(name), "")
     return f"{words}, {unit}" if unit else words
 
 

@@ -168,10 +168,8 @@ class Spectra(Card):
         near = np.flatnonzero(np.abs(traces.hz - box.mapSceneToView(position).x()) <= reach)
         levels = traces.spectrum[self.channel.current]
         if near.size:
-            peak, unit = (
-                near[levels[near].argmax()],
-                traces.stream.channels[traces.spectrum_rows[self.channel.current]].unit,
-            )
+            peak = near[levels[near].argmax()]
+            unit = traces.stream.channels[traces.spectrum_rows[self.channel.current]].unit
             self.readout.setText(f"{traces.hz[peak]:.1f} Hz   {number_text(10 ** levels[peak])} {unit} RMS")
 
 

@@ -10,8 +10,8 @@ from humwatch.gui.widgets.layout import Card, row
 from humwatch.gui.widgets.text import Label
 
 ABOUT = (
-    "A data folder, an incident, or a TDMS, WAV, MAT, CSV, LVM, UFF or NumPy file. It opens in a window of its own, "
-    "and cannot touch the live history, baseline or outputs."
+    "A data folder, an incident, or any signal file that humwatch reads. It opens in a window of its own, and cannot "
+    "touch the live history, baseline or outputs."
 )
 
 

@@ -47,11 +47,9 @@ class Transport(QFrame):
         self.play = button("Pause", self.toggle, tip="Play or pause (Space)", primary=True)
         self.play.setFixedWidth(76)
         self.step = button("Step", self.step_once, tip="One window on (.)")
-        self.slider, self.position, self.speed = (
-            Scrubber(Qt.Orientation.Horizontal),
-            Label(tone="muted"),
-            Choice(list(SPEEDS)),
-        )
+        self.slider = Scrubber(Qt.Orientation.Horizontal)
+        self.position = Label(tone="muted")
+        self.speed = Choice(list(SPEEDS))
         self.slider.setRange(0, TICKS)
         self.slider.setSingleStep(TICKS // 100)
         self.slider.setPageStep(TICKS // 10)

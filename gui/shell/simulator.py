@@ -116,10 +116,8 @@ class SimulatorPanel(Card):
 
     def _slider(self, name: str, field: dict[str, Any], words: str) -> QWidget:
         per_unit = 10 ** max(math.ceil(math.log10(20 / (field["maximum"] - field["minimum"]))), 0)
-        slider, reading = (
-            QSlider(Qt.Orientation.Horizontal),
-            Label(f"{max(field['minimum'], 0):g}", pixels=12, bold=True),
-        )
+        slider = QSlider(Qt.Orientation.Horizontal)
+        reading = Label(f"{max(field['minimum'], 0):g}", pixels=12, bold=True)
         slider.setRange(round(field["minimum"] * per_unit), round(field["maximum"] * per_unit))
         slider.setPageStep(5)
         slider.valueChanged.connect(lambda ticks: reading.setText(f"{ticks / per_unit:g}"))

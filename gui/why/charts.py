@@ -121,10 +121,8 @@ class Distance(Chart):
         self.plot.invertX()
         self.plot.setXRange(0, DISTANCE_WINDOWS, padding=0.01)
         add_curve(self.plot, pen("amber", dashed=True)).setData([0, DISTANCE_WINDOWS], [0, 0])
-        self.curve, self.dots = (
-            add_curve(self.plot, pen("accent"), antialias=True),
-            add_dots(self.plot, "accent", size=4),
-        )
+        self.curve = add_curve(self.plot, pen("accent"), antialias=True)
+        self.dots = add_dots(self.plot, "accent", size=4)
         self.legend.show_keys([("accent", "o", "Windows"), ("amber", "line", f"Above this is {beyond}")])
 
     def show_workings(self, reply: Explanation, results: Sequence[Result]) -> None:

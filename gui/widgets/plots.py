@@ -116,9 +116,9 @@ def add_dots(plot: pg.PlotItem, tone: str, symbol: str = "o", size: int = 6, alp
     return dots
 
 
-def add_caption(plot: pg.PlotItem, tone: str = "ink") -> pg.TextItem:
+def add_caption(plot: pg.PlotItem) -> pg.TextItem:
     """Plain words in the plot's top left corner."""
-    caption = pg.TextItem(color=theme().colour(tone), fill=theme().colour("card", 215))
+    caption = pg.TextItem(color=theme().colour("ink"), fill=theme().colour("card", 215))
     caption.setFont(font(SMALL, bold=True))
     caption.textItem.document().setDocumentMargin(1)
     caption.setParentItem(plot.getViewBox())

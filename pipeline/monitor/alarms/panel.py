@@ -90,10 +90,8 @@ class AlarmPanel:
         return _keys(tuple(self.armed), self.settings)
 
     def observe(self, evidence: Evidence) -> list[Event]:
-        end, background = (
-            evidence.start + evidence.seconds,
-            Background(self.settings, self._healthy_levels, self._causes(evidence)),
-        )
+        end = evidence.start + evidence.seconds
+        background = Background(self.settings, self._healthy_levels, self._causes(evidence))
         events = self._expire(end) + self._retire_unarmed(evidence, end)
         for finding in (finding for rule in RULES for finding in rule(evidence, background)):
             if (finding.sign == Sign.ABNORMAL or finding.key in self._alarms) and self._is_watched(finding.key):

@@ -17,10 +17,8 @@ def findings(evidence: Evidence, background: Background) -> Iterator[Finding]:
     for method, verdict in evidence.verdicts.items():
         if verdict.state in PRIORITIES:
             what = verdict.message or f"It reads {verdict.state}."
-            extent, (cause, of_window) = (
-                _extent(verdict, method in evidence.ordered),
-                background.causes.get(method, (None, None)),
-            )
+            extent = _extent(verdict, method in evidence.ordered)
+            (cause, of_window) = background.causes.get(method, (None, None))
             if cause and of_window:
                 what = what.replace(of_window.sentence, cause.sentence)
                 # A cause never lowers an alarm, but this one is news to whoever has acknowledged it.

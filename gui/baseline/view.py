@@ -1,127 +1,38 @@
 """Reviews what the baseline has collected, leaves out bad periods, and approves or extends it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-import pyqtgraph as pg
 from PyQt5.QtWidgets import QMessageBox
 
 from humwatch.daq.net.messages import Done
-from humwatch.daq.wording import counted, in_words
+from humwatch.daq.wording import counted
+from humwatch.gui.baseline.collected import Collected, coverage_text
 from humwatch.gui.headline import headline
 from humwatch.gui.looks import LEARNING, STATES, Look
 from humwatch.gui.session import Query, Session
-from humwatch.gui.theme import theme
 from humwatch.gui.view import View
 from humwatch.gui.widgets.badge import Badge
 from humwatch.gui.widgets.controls import Choice, button, entry
 from humwatch.gui.widgets.layout import Card, column, row, scrolling, split
 from humwatch.gui.widgets.notice import OrNotice
-from humwatch.gui.widgets.plots import Canvas, Legend, TimeAxis, add_caption, add_curve, fit_range, pen
 from humwatch.gui.widgets.table import TIME_WIDTH, Table
 from humwatch.gui.widgets.text import Label
 from humwatch.gui.wording import duration_text
-from humwatch.pipeline.diagnosis.features.signals import Floats
-from humwatch.pipeline.diagnosis.learning.baseline_review import BaselineReview, Coverage, LeftOut, Version
-from humwatch.pipeline.diagnosis.number_text import number_text
+from humwatch.pipeline.diagnosis.learning.baseline_review import BaselineReview, Version
 from humwatch.pipeline.diagnosis.verdict import State
 from humwatch.pipeline.monitor import commands
-from humwatch.pipeline.monitor.clock_text import local_text, zone_text
+from humwatch.pipeline.monitor.clock_text import local_text
 
 REVIEW_SECONDS = 3.0
 IN_USE = replace(STATES[State.HEALTHY], word="In use")
 MEANING = "A baseline means \u201cas found\u201d, not \u201cproven healthy\u201d. It never changes by itself."
 ALL_SENSORS = "All"
-LANES = ("load", "voltage", "temperature")
 NOT_LEARNING = (
     "Start it with `humwatch run SETTINGS --learn`. It then collects the healthy signal, and you approve it here. "
     "No examples of faults are needed."
 )
-
-
-class Collected(Card):
-    """The level of what was collected, with the periods that the user drags over it to leave them out."""
-
-    def __init__(self) -> None:
-        self.canvas, self.legend = Canvas(), Legend()
-        self.exclude = button("Exclude a period", self._add_period, tip="Then drag it, and its edges, into place")
-        self.clear = button("Keep all", self.keep_all)
-        self.pane = OrNotice(column(self.legend, (self.canvas, 1), gap=0))
-        super().__init__("What was collected", (self.pane, 1), tools=(self.exclude, self.clear))
-        self.plot = self.canvas.add_plot(y="Level (RMS)", axisItems={"bottom": TimeAxis()})
-        self.canvas.ci.layout.setRowStretchFactor(0, 2)
-        self.lanes: dict[str, tuple[pg.PlotItem, pg.PlotCurveItem, pg.TextItem]] = {}
-        self.curves: list[pg.PlotCurveItem] = []
-        self.periods: list[pg.LinearRegionItem] = []
-        self._disturbed: list[pg.LinearRegionItem] = []
-
-    def show_review(self, review: BaselineReview) -> None:
-        trend = (review.candidates or review).trend
-        times, levels = np.array(trend.time), trend.rms
-        self.exclude.setEnabled((review.state == "learning" or review.candidates is not None) and len(times) > 1)
-        self._shade(review.left_out)
-        self.clear.setEnabled(bool(self.periods))
-        if len(times) < 2:
-            self.pane.show_notice(
-                "Nothing is collected yet", "Usable windows are collected while the transformer is on."
-            )
-            return
-        self.pane.show_content()
-        self.curves += [add_curve(self.plot, pen(theme().nth(place))) for place in range(len(self.curves), len(levels))]
-        for curve in self.curves[len(levels) :]:
-            curve.clear()
-        for curve, values in zip(self.curves, levels.values(), strict=False):
-            curve.setData(times, np.array(values))
-        keys = [(theme().nth(place), "line", name) for place, name in enumerate(levels)]
-        keys += [("muted", "s", "Left out as disturbed")] * bool(self._disturbed)
-        self.legend.show_keys(keys + [("amber", "s", "Excluded")] * bool(self.periods))
-        self.plot.setXRange(times.min(), times.max(), padding=0.02)
-        fit_range(self.plot, np.array(list(levels.values())), np.zeros(1))
-        self._show_operating(times, trend.operating, (review.candidates or review).coverage)
-        self.title.setText(f"What was collected (local time, {zone_text(times.max())})")
-
-    def _show_operating(
-        self, times: Floats, operating: dict[str, list[float]], coverage: dict[str, Coverage | None]
-    ) -> None:
-        """A lane under the level for each of load, voltage and temperature that is measured."""
-        names = [name for name in LANES if name in operating]
-        if names != list(self.lanes):
-            for plot, _, _ in self.lanes.values():
-                self.canvas.removeItem(plot)
-            self.lanes = {name: self._add_lane(place) for place, name in enumerate(names, 1)}
-        for name, (plot, curve, caption) in self.lanes.items():
-            curve.setData(times, values := np.array(operating[name]))
-            caption.setText(*_ranges({name: coverage[name]}))
-            plot.setXRange(times.min(), times.max(), padding=0.02)
-            # A steady value should look steady, so the range is 2% of it at least.
-            fit_range(plot, values, values.mean() * np.array([0.99, 1.01]), above=0.4)
-
-    def _add_lane(self, place: int) -> tuple[pg.PlotItem, pg.PlotCurveItem, pg.TextItem]:
-        plot = self.canvas.add_plot(place, axisItems={"bottom": TimeAxis()})
-        plot.getAxis("bottom").setStyle(showValues=False)
-        self.canvas.ci.layout.setRowStretchFactor(place, 1)
-        return plot, add_curve(plot, pen("muted")), add_caption(plot)
-
-    def keep_all(self) -> None:
-        while self.periods:
-            self.plot.removeItem(self.periods.pop())
-
-    def _shade(self, left_out: Sequence[LeftOut]) -> None:
-        while self._disturbed:
-            self.plot.removeItem(self._disturbed.pop())
-        for each in left_out:
-            shades = {"brush": theme().colour("muted", 60), "pen": pen("muted")}
-            self._disturbed.append(pg.LinearRegionItem((each.start_time, each.end_time), movable=False, **shades))
-            self.plot.addItem(self._disturbed[-1])
-
-    def _add_period(self) -> None:
-        start, end = self.plot.viewRange()[0]
-        first = start + (end - start) * (0.1 + 0.15 * (len(self.periods) % 6))
-        shades = {"brush": theme().colour("amber", 50), "hoverBrush": theme().colour("amber", 80), "pen": pen("amber")}
-        self.periods.append(pg.LinearRegionItem((first, first + (end - start) / 10), **shades))
-        self.plot.addItem(self.periods[-1])
 
 
 class BaselineView(View):
@@ -130,10 +41,8 @@ class BaselineView(View):
         self.collected, self.state = Collected(), Badge(filled=False, pixels=20)
         self.facts, self.advice, self.why_not = Label(wrap=True), Label(tone="muted", wrap=True), Label(wrap=True)
         self.note = entry("A note, such as what was checked")
-        self.approve, self.relearn = (
-            button("Approve", self._approve, primary=True),
-            button("Learn afresh", self._relearn),
-        )
+        self.approve = button("Approve", self._approve, primary=True)
+        self.relearn = button("Learn afresh", self._relearn)
         self.extend, self.sensor = button("Extend", self._extend, primary=True), Choice()
         self.rereference = button("Re-reference", self._rereference, tip="For a sensor that was remounted")
         self.use = button("Use this version", self._use)
@@ -274,19 +183,11 @@ def _facts(review: BaselineReview) -> str:
     if seen.start_time is not None and seen.end_time is not None:
         lines[0] += f" over {duration_text(seen.end_time - seen.start_time)}, from {local_text(seen.start_time)}."
         lines += [f"{review.candidates.changed:,} of them read changed."] if review.candidates else []
-        lines += ["", *_ranges(seen.coverage)]
+        lines += ["", *(coverage_text(name, its) for name, its in seen.coverage.items())]
     in_use = review.versions[review.active_version - 1] if review.active_version else None
     for each in in_use.left_out if in_use else review.left_out:
         lines += ["", f"Left out, {local_text(each.start_time)} to {local_text(each.end_time)}: {each.why}"]
     return "\n".join(lines)
-
-
-def _ranges(coverage: dict[str, Coverage | None]) -> Iterator[str]:
-    for name, seen in coverage.items():
-        covered = (
-            f"{number_text(seen.lowest, 4)} to {number_text(seen.highest, 4)} {seen.unit}" if seen else "not measured"
-        )
-        yield f"{in_words(name)}: {covered}"
 
 
 def _version_row(version: Version, active: int | None) -> tuple[str | Look, ...]:
