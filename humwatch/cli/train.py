@@ -8,6 +8,7 @@ import typer
 from humwatch.cli.options import Json, Scheduler, reads_files
 from humwatch.cli.training_options import Changes, Engine, Healthy, Manifest, Method, Relative, changed_settings
 from humwatch.daq.files.options import ReadOptions
+from humwatch.printing import print_lines
 
 commands = typer.Typer()
 
@@ -55,10 +56,11 @@ def train(
     if as_json:
         facts = {"path": str(output), "id": model.id, "why_not_armed": model.why_not_armed}
         print(json.dumps(facts | model.info.model_dump(mode="json")))
-    else:
-        print(f"{model.score_text}.")
-        if model.why_not_armed:
-            print(f"A monitor will not arm this model by default. {model.why_not_armed}")
-        print(
-            f"Wrote {output}: {model.method}, from {model.info.windows:,} windows of {', '.join(model.info.classes)}."
-        )
+        return
+    lines = [f"{model.score_text}."]
+    if model.why_not_armed:
+        lines.append(f"A monitor will not arm this model by default. {model.why_not_armed}")
+    lines.append(
+        f"Wrote {output}: {model.method}, from {model.info.windows:,} windows of {', '.join(model.info.classes)}."
+    )
+    print_lines(lines)

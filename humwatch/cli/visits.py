@@ -7,6 +7,7 @@ import typer
 
 from humwatch.cli.options import reads_files
 from humwatch.daq.files.options import ReadOptions
+from humwatch.printing import printable
 
 if TYPE_CHECKING:
     from humwatch.visits.importer import Outcome
@@ -65,7 +66,7 @@ def import_visits(
             take_possession(folder, Owner.of(settings, settings_name))
         outcome = None
         for outcome in chain(importer.catch_up(), importer.add(visits)):
-            print(_in_words(outcome, simulated=folder.is_simulated))
+            print(printable(_in_words(outcome, simulated=folder.is_simulated)))
         if importer.is_learning:
             print(
                 f"The baseline is learning; see `humwatch baseline status --data {data}`. Once it is approved, "

@@ -155,3 +155,11 @@ def test_each_dated_capture_of_a_file_is_a_visit():
     assert run("a.jsonl", "--rate", "4000").splitlines()[:2] == [
         f"2022-09-2{day}T22:59:41.000Z  a.jsonl: 1 learning." for day in (1, 2)
     ]
+
+
+def test_names_and_notes_cannot_steer_the_terminal(folder):
+    assert "t1?_2025-02-02.wav: 6 learning" in run(hum("t1\u202e_2025-02-02.wav"))
+    run(*(hum(f"t1_2025-0{month}-02.wav") for month in range(3, 7)))
+    with closing(LiveBaseline(folder.baseline)) as baseline:
+        baseline.approve(note="checked\x1b[2J")
+    assert "checked?[2J" in CliRunner().invoke(app, ["baseline", "status", "--data", "t1"]).stdout
