@@ -17,6 +17,9 @@ class Frozen(BaseModel):
         return json.dumps(self.model_dump(mode="json") | more)
 
     def but(self, **changes: Any) -> Self:
+        """A copy with other values, which are not checked. Their names are, since pydantic would let a typo pass."""
+        if not changes.keys() <= self.__dict__.keys():
+            raise TypeError(f"{type(self).__name__} has no {', '.join(changes.keys() - self.__dict__.keys())}.")
         return self.model_copy(update=changes)
 
 

@@ -227,14 +227,21 @@ class Rig:
 
     def _keep(self) -> None:
         while not self._leaving.wait(KEEP_SECONDS):
-            with self._lock, suppress(Exception), self._disabling_on_error():
-                self._check()
-                if self._switches is not None and self.enabled:
-                    self._switches.hold()
-                elif self._switches is not None and self._switches.unsure:
-                    self._switches.try_again()
-                    if not self._switches.unsure:
-                        self._tell(self._cause, BOARD_IS_BACK)
+            try:
+                self._look_after()
+            except Exception:
+                log.exception("The rig's keeper met an error, and goes on.")
+
+    def _look_after(self) -> None:
+        # A board's failure is told in `trouble`.
+        with self._lock, suppress(DeviceError), self._disabling_on_error():
+            self._check()
+            if self._switches is not None and self.enabled:
+                self._switches.hold()
+            elif self._switches is not None and self._switches.unsure:
+                self._switches.try_again()
+                if not self._switches.unsure:
+                    self._tell(self._cause, BOARD_IS_BACK)
 
     @contextmanager
     def _disabling_on_error(self) -> Iterator[None]:
