@@ -1,7 +1,7 @@
 """Numba compiles on one core. So while a program does other work, a second process can fill the cache on disk."""
 
 import gc
-import multiprocessing
+import multiprocessing.connection
 import os
 import signal
 import threading
@@ -25,8 +25,9 @@ def compiling_ahead() -> Iterator[Callable[[], None]]:
     helper = spawn.Process(target=_compile, args=(theirs,), name="compiler", daemon=True)
 
     def wait() -> None:
-        with suppress(EOFError, OSError):
-            ours.recv_bytes()
+        # On Windows, a helper that dies while starting leaves its end of the pipe open in this process.
+        if helper.pid is not None:
+            multiprocessing.connection.wait([ours, helper.sentinel])
 
     with theirs, suppress(OSError):
         if thread_count(None) > 1:
