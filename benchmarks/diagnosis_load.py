@@ -14,6 +14,7 @@ from humwatch.pipeline.diagnosis.learning import training
 from humwatch.pipeline.diagnosis.learning.examples import Example
 from humwatch.pipeline.diagnosis.learning.reference import with_reference
 from humwatch.pipeline.diagnosis.methods.settings import TrainingSettings
+from humwatch.pipeline.diagnosis.model import Passed
 from humwatch.settings import Settings, load_settings
 from humwatch.sim.source import SimulatorSource
 
@@ -93,4 +94,5 @@ def _verdicts(bench: Bench) -> Iterator[tuple[bool, str, str]]:
             for turns, load, voltage in product(*points):
                 (window,) = bench.record(1, mounting, shorted_turns=turns, load=load, voltage=voltage)
                 for model in referenced:
-                    yield model.info.settings.relative, trial, model.verdict(window).state
+                    (verdict,) = model.verdicts([Passed(window)], model.rows(window.stream))
+                    yield model.info.settings.relative, trial, verdict.state

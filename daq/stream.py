@@ -123,3 +123,9 @@ class Window:
     def time(self) -> float:
         """UTC seconds of the first sample."""
         return self.stream.time_of(self.first_sample)
+
+    @property
+    def good_tags(self) -> dict[Tag, float]:
+        """The values of those tags whose readings can be trusted."""
+        readings = zip(self.stream.tags, self.tags, strict=False)
+        return {tag: its.value for tag, its in readings if its.value is not None and not tag.trouble(its)}

@@ -51,10 +51,10 @@ class _Features(TransformerMixin, BaseEstimator):
         windows = by_channel(array)
         recipe = self._recipe(windows.shape)
         fitted = getattr(self, "recipe_", recipe)
-        if (fitted.channel_names, _samples(fitted)) != (recipe.channel_names, _samples(recipe)):
+        if (fitted.channel_names, fitted.window_samples) != (recipe.channel_names, recipe.window_samples):
             raise InputError(
                 f"X has the shape {array.shape}, and {type(self).__name__} was fitted to windows of "
-                f"{len(fitted.channel_names)} channel(s) and {_samples(fitted)} samples."
+                f"{len(fitted.channel_names)} channel(s) and {fitted.window_samples} samples."
             )
         features = np.empty((len(windows), len(self._names(recipe))))
         size = max(VALUES_PER_BATCH // windows[0].size // cost_of(self._method).weight, 1)
@@ -193,7 +193,3 @@ class SpectralFeatures(_Features):
         ]
         pairs = [f"{channels[a]}_{channels[b]}_{part}" for part in ("in_phase", "quadrature") for a, b in layout.pairs]
         return [f"{channel}_{name}" for channel in channels for name in own] + pairs
-
-
-def _samples(recipe: Recipe) -> int:
-    return round(recipe.rate_hz * recipe.window_seconds)

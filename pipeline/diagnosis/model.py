@@ -113,17 +113,16 @@ class Model:
     def judges_each_channel(self) -> bool:
         return self._method.judges_each_channel
 
-    def verdict(self, window: Window, failed: Collection[str] = ()) -> Verdict:
-        """Every channel but the `failed` must have passed the gate, which `judge` sees to."""
-        return self.verdicts([Passed(window, failed)], self.rows(window.stream))[0]
-
     def verdicts(self, batch: Sequence[Passed], rows: list[int]) -> list[Verdict]:
-        """For windows that are alike in form, and whose streams have these `rows`."""
+        """For windows that are alike in form, and whose streams have these `rows`.
+
+        Every channel but a window's `failed` must have passed the gate, which `judge` sees to.
+        """
         channels = [batch[0].window.stream.channels[row].name for row in rows]
         return self._method.verdicts(self.arrays, self._measure(batch, rows), self.info, channels)
 
     def explain(self, window: Window, failed: Collection[str] = ()) -> Arrays:
-        """What the console's Why view draws. The channels are as for `verdict`."""
+        """What the console's Why view draws. The channels are as for `verdicts`."""
         passed = Passed(window, failed if self.judges_each_channel else ())
         return self._method.explain(self.arrays, self._measure([passed], self.rows(window.stream))[0], self.info)
 
@@ -135,7 +134,7 @@ class Model:
         """Loads the kernels and prepares the noise modes, so that the first window is as quick as the rest."""
         info = self.info
         if info.engine == "fast":
-            data = np.random.default_rng(0).normal(size=(len(info.units), round(info.rate_hz * info.window_seconds)))
+            data = np.random.default_rng(0).normal(size=(len(info.units), info.window_samples))
             self._method.measure([Signals(data, info.rate_hz, info.mains_hz, np.ones(len(OPERATING)))], info)
 
     def _measure(self, batch: Sequence[Passed], rows: list[int]) -> list[Measurement]:

@@ -71,7 +71,7 @@ def test_any_value_under_any_key_gives_settings_or_a_refusal(tmp_path_factory, c
 
 
 def test_a_name_that_the_terminal_cannot_spell_is_escaped(cli, tmp_path):
-    (tmp_path / "a.csv").write_text("Süd,b\n" + "1,2\n2,1\n" * 50, encoding="utf-8")
+    (tmp_path / "a.csv").write_text("Süd,b\n" + "0.1,0.2\n0.2,0.1\n" * 50, encoding="utf-8")
     done = cli("info", tmp_path / "a.csv", "--rate", 100, env=os.environ | {"PYTHONIOENCODING": "ascii"})
     assert "S\\xfcd" in done.stdout
 

@@ -42,6 +42,10 @@ class Recipe(Table):
     settings: TrainingSettings = TrainingSettings()
 
     @property
+    def window_samples(self) -> int:
+        return round(self.rate_hz * self.window_seconds)
+
+    @property
     def wired(self) -> dict[Role, str]:
         """The rest of `operating`, which channels tell, with their units."""
         pairs = zip(self.operating, self.operating_units, strict=True)

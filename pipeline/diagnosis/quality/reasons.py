@@ -1,5 +1,6 @@
 """Every `reason` code that the gate can give, with what it means for a person. docs/results.md lists the same."""
 
+from humwatch.daq.wording import capitalised
 from humwatch.pipeline.diagnosis.verdict import Reason
 
 PROBLEMS = {
@@ -35,5 +36,5 @@ def sentence(channels: dict[str, Reason]) -> str:
     reason = next(iter(channels.values()))
     text = (PROBLEMS | ADVICE)[reason]
     if reason in WINDOW_WIDE:
-        return f"{text[0].upper()}{text[1:]}."
+        return f"{capitalised(text)}."
     return f"On {', '.join(name for name, its in channels.items() if its == reason)}, {text}."

@@ -64,7 +64,7 @@ def sift(name: str, signal: Floats, settings: TrainingSettings, max_imfs: int | 
 
 def check_fits(recipe: Recipe) -> None:
     recipe.axis(recipe.settings.ceemdan_dpc.channel)
-    if (length := round(recipe.rate_hz * recipe.window_seconds)) > MAX_WINDOW_SAMPLES:
+    if (length := recipe.window_samples) > MAX_WINDOW_SAMPLES:
         raise InputError(
             f"A window holds {length:,} samples, and the study's limit is {MAX_WINDOW_SAMPLES:,}. Choose a shorter "
             "one with --window."

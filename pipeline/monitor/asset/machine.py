@@ -82,10 +82,6 @@ class AssetMachine:
     def panel(self) -> AlarmPanel:
         return self._logbook.panel
 
-    @property
-    def alarm_keys(self) -> tuple[str, ...]:
-        return self.panel.keys()
-
     def silent_seconds(self, now: Now) -> float:
         return now.monotonic - (self.newest.arrived if self.newest else self._started_at)
 

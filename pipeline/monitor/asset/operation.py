@@ -26,7 +26,7 @@ Value = TypeVar("Value")
 
 def operating_point(window: Window, quality: Quality) -> dict[str, float]:
     """As series of the trends. A channel comes before a tag of the same role, as it does in the baseline."""
-    found = _good_tags(window)
+    found = _tags_by_role(window)
     for role, row in operating_rows(window.stream).items():
         channel = window.stream.channels[row]
         if window.data.size and quality.problems.get(channel.name) in (None, Reason.DE_ENERGISED):
@@ -77,7 +77,7 @@ class OperationWatch:
             else:
                 kind, message = EventKind.TRIP, TRIPPED
             events.append(Event(time=self._energised.since, kind=kind, message=message))
-        tap = _good_tags(window).get("tap")
+        tap = _tags_by_role(window).get("tap")
         if (before := self._tap.left(round(tap[1]) if tap else None, window.time)) is not None:
             message = f"The tap went from {before} to {self._tap.value}."
             events.append(Event(time=self._tap.since, kind=EventKind.TAP_CHANGE, message=message))
@@ -92,13 +92,9 @@ def _is_energised(window: Window, quality: Quality) -> bool | None:
     return True if reasons & {None, Reason.INRUSH} else None
 
 
-def _good_tags(window: Window) -> dict[str, tuple[str, float]]:
-    """The unit and the value, by role."""
-    return {
-        tag.role: (tag.unit, reading.value)
-        for tag, reading in zip(window.stream.tags, window.tags, strict=False)
-        if reading.value is not None and not tag.trouble(reading)
-    }
+def _tags_by_role(window: Window) -> dict[str, tuple[str, float]]:
+    """The unit and the value of each good one."""
+    return {tag.role: (tag.unit, value) for tag, value in window.good_tags.items()}
 
 
 class SignalKeeping:

@@ -80,7 +80,7 @@ def status_of(asset: AssetMachine, now: Now) -> AssetStatus:
         has_recorded_history=asset.facts.has_recorded_history,
         learns_baseline=asset.facts.learns_baseline,
         longest_shelve_hours=instructions.alarm_settings.longest_shelve_hours,
-        alarm_keys=asset.alarm_keys,
+        alarm_keys=asset.panel.keys(),
         out_of_service=outage,
         folder=asset.facts.folder,
         acquisition=AcquisitionAddress(address=around.address, session=session) if around.address else None,

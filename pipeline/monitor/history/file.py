@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from humwatch.daq.errors import InputError
 from humwatch.daq.folder import DataFolder
 from humwatch.daq.sqlite import is_damage
+from humwatch.daq.utc import name_stamp
 from humwatch.pipeline.diagnosis.model import Model
 from humwatch.pipeline.monitor.clock_text import clock_text
 from humwatch.pipeline.monitor.history.inserting import insert
@@ -126,7 +127,7 @@ class HistoryFile:
             log.warning("%s Monitoring goes on.", self._failure)
 
     def _set_aside(self) -> Path:
-        path, stamp = self._folder.history, time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+        path, stamp = self._folder.history, name_stamp(time.time())
         names = (path.with_stem(f"history-damaged-{stamp}{f'-{n}' if n > 1 else ''}") for n in itertools.count(1))
         aside = next(name for name in names if not name.exists())
         for suffix in ("", "-wal", "-shm", "-journal"):

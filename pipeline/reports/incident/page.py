@@ -7,7 +7,6 @@ import numpy as np
 
 from humwatch.daq.folder import DataFolder
 from humwatch.daq.stream import Window
-from humwatch.daq.tags.tag import Tag
 from humwatch.pipeline.diagnosis.features.signals import OPERATING, operating_rows, signal_rows, signals_of
 from humwatch.pipeline.diagnosis.number_text import number_text
 from humwatch.pipeline.monitor.alarms.rules import gross_level
@@ -118,18 +117,13 @@ def _operating_point(before: Window, after: Window) -> list[str]:
         for place, role in enumerate(OPERATING)
         if role in rows
     ]
-    known = _good_tags(before)
+    known = before.good_tags
     facts += [
         f"tag {tag.name} went from {number_text(known[tag], 4)} to {number_text(value, 4)} {tag.unit}".strip()
-        for tag, value in _good_tags(after).items()
+        for tag, value in after.good_tags.items()
         if tag in known
     ]
     return [f"Meanwhile the {', and the '.join(facts)}."] if facts else []
-
-
-def _good_tags(window: Window) -> dict[Tag, float]:
-    readings = zip(window.stream.tags, window.tags, strict=False)
-    return {tag: reading.value for tag, reading in readings if reading.value is not None and not tag.trouble(reading)}
 
 
 def _events(history: History, zone: str) -> Grid:

@@ -138,10 +138,8 @@ def assess(arrays: Arrays, seen: Observed, without: Role | None = None) -> Asses
     view, uneven = View.stored(arrays, prefix_of(roles)), np.zeros(len(seen))
     lines = _depart(arrays, view, seen, roles)
     if seen.lines:
-        bands, level = (
-            _rise(seen.bands / arrays["band_tops"], BAND_LIMIT),
-            np.sqrt(squared(lines.predicted).sum(axis=2)),
-        )
+        bands = _rise(seen.bands / arrays["band_tops"], BAND_LIMIT)
+        level = np.sqrt(squared(lines.predicted).sum(axis=2))
     else:
         bands, level = seen.bands[..., :0], np.exp(np.minimum(lines.predicted[..., seen.layout.bands], 80))
     if view.phased and "current" in roles:

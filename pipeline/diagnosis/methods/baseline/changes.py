@@ -52,10 +52,8 @@ def what_moved(arrays: Arrays, found: Assessment, names: list[str]) -> list[Chan
     sigmas[np.isnan(seen.rms[0])] = 0
 
     def describe(axis: int, column: int) -> Change:
-        change_db, sureness = (
-            round(float(DB_PER_NEPER * changes[axis, column]), 1),
-            round(float(sigmas[axis, column]), 1),
-        )
+        change_db = round(float(DB_PER_NEPER * changes[axis, column]), 1)
+        sureness = round(float(sigmas[axis, column]), 1)
         told = Change(
             channel=names[axis], what="", change_db=change_db, sigmas=sureness if change_db >= 0 else -sureness
         )
