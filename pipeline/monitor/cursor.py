@@ -1,5 +1,6 @@
 """A client's place in one method's results. It lets each through once and in order, and notices those it missed."""
 
+import math
 from collections import deque
 
 from humwatch.pipeline.diagnosis.results import Place
@@ -44,24 +45,30 @@ class Cursor:
         return self._release()
 
     def take_page(self, page: ResultsReply) -> list[ResultMessage]:
-        fresh = [result for result in page.results if not self._has_seen(result.place)]
-        for place in (*(result.place for result in fresh), page.through):
-            self._note(place)
+        released = []
+        for result in page.results:
+            if not self._has_seen(result.place):
+                # The history is in order, so what a held result waits for was never stored if a later one has been.
+                released += self._release(regardless_before=result.time)
+                if not self._has_seen(result.place):
+                    released.append(ResultMessage(asset=self._asset, result=result))
+                    self._note(result.place)
+        self._note(page.through)
         self._stored = page.through or self._stored
-        return [ResultMessage(asset=self._asset, result=result) for result in fresh] + self._release()
+        return released + self._release()
 
     def give_up(self) -> list[ResultMessage]:
         """Goes on without what is missing, for when the history does not have it either."""
-        released = self._release(regardless=True)
+        released = self._release(regardless_before=math.inf)
         self._note(self._published)
         return released
 
-    def _release(self, *, regardless: bool = False) -> list[ResultMessage]:
+    def _release(self, *, regardless_before: float = -math.inf) -> list[ResultMessage]:
         released = []
         while self._held:
             message = self._held[0]
             if not self._has_seen(message.result.place):
-                if not (regardless or self._has_seen(message.previous)):
+                if not (message.result.time < regardless_before or self._has_seen(message.previous)):
                     break
                 released.append(message)
                 self._note(message.result.place)

@@ -62,8 +62,9 @@ class Driver:
         self.effects += effects
         return effects
 
-    def window(self, index, *, run="run0", sequence=None, level=0.1, problem=None):
-        window = Window(replace(STREAM, run_id=run), index, np.zeros((1, 100), np.float32))
+    def window(self, index, *, run="run0", sequence=None, level=0.1, problem=None, began=0.0):
+        stream = replace(STREAM, run_id=run, start_time=STREAM.start_time + began)
+        window = Window(stream, index, np.zeros((1, 100), np.float32))
         delivery = Delivery(session=run, sequence=index if sequence is None else sequence, live=True, read_at=MONDAY)
         quality = Quality({"x": problem} if problem else {})
         return WindowArrived(window, delivery, self.instructions, quality, {"x": level})

@@ -40,6 +40,7 @@ class Plant(RuleBasedStateMachine):
         self.writer = HistoryWriter(self.folder, keep_days=1)
         # Acquisition: what it holds until it hears that it is finished, and how much of that has been sent.
         self.run, self.index, self.sequence, self.held, self.sent = 0, 0, 0, [], 0
+        self.began = 0.0
         self.unwritten, self.commands, self.answers = [], [], Counter()
         # What the test knows of this worker, apart from the machine's own account.
         self.arrived_at, self.newest, self.latest = {}, None, {}
@@ -67,7 +68,8 @@ class Plant(RuleBasedStateMachine):
     def measure(self, count, gap, level):
         self.index += gap
         for _ in range(count):
-            self.held.append(self.asset.window(self.index, run=f"run{self.run}", sequence=self.sequence, level=level))
+            how = {"run": f"run{self.run}", "sequence": self.sequence, "level": level, "began": self.began}
+            self.held.append(self.asset.window(self.index, **how))
             self.index, self.sequence = self.index + 1, self.sequence + 1
         self.deliver()
 
@@ -88,6 +90,8 @@ class Plant(RuleBasedStateMachine):
 
     @rule()
     def restart_acquisition(self):
+        # Acquisition never lets a run overlap the one before.
+        self.began += self.index
         self.run, self.index, self.sequence, self.held, self.sent = self.run + 1, 0, 0, [], 0
 
     @precondition(lambda self: any(self.asset.to_judge.values()))
@@ -183,3 +187,16 @@ class Plant(RuleBasedStateMachine):
 
 def test_any_order_gives_each_result_once_and_no_healthy_without_grounds(driver):
     run_state_machine_as_test(lambda: Plant(driver), settings=settings(max_examples=150, stateful_step_count=40))
+
+
+def test_a_result_that_was_never_stored_does_not_come_after_a_later_run(driver):
+    plant = Plant(driver)
+    for _ in range(2):
+        plant.stall_or_resume_the_reader()
+        plant.measure(count=1, gap=0, level=0.1)
+        plant.answer(METHODS, VERDICTS[0])
+    plant.restart_acquisition()
+    plant.restart_worker()
+    plant.measure(count=1, gap=0, level=0.1)
+    plant.teardown()
+    assert plant.shown["quick"] == [("run0", 1), ("run1", 0)]
