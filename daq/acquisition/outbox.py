@@ -12,8 +12,8 @@ from humwatch.daq.stream import Window
 # A live source runs on without the worker, which finds this much waiting when it starts or restarts.
 MAX_HELD_WINDOWS = 120
 MAX_HELD_BYTES = 128_000_000
-# A source that can wait stays only this far ahead, which is enough to keep the worker busy.
-WINDOWS_AHEAD = 8
+# A source that can wait stays only this far ahead, which lets the worker take its windows in batches.
+WINDOWS_AHEAD = 24
 
 
 class Outbox:

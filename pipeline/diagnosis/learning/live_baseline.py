@@ -10,7 +10,7 @@ from pathlib import Path
 from humwatch.daq.errors import InputError
 from humwatch.daq.stream import Stream, Window
 from humwatch.pipeline.diagnosis.features.signals import signal_rows
-from humwatch.pipeline.diagnosis.judge import judge, refusal
+from humwatch.pipeline.diagnosis.judge import judge_all, refusal
 from humwatch.pipeline.diagnosis.learning import baseline_drafts as drafts
 from humwatch.pipeline.diagnosis.learning.baseline_collector import Candidate, Collected, Collector
 from humwatch.pipeline.diagnosis.learning.baseline_needs import BaselineNeeds
@@ -93,21 +93,25 @@ class LiveBaseline:
         try:
             if model is None:
                 return self._collect(state, window, quality)
-            return self.judge_and_collect(model, window, quality)
+            return self.judge_and_collect(model, [window], [quality])[0]
         except InputError as error:
             message = f"{error} If the change is meant, run `humwatch baseline relearn`."
             return cannot_assess(Reason.BASELINE_MISFIT, message)
 
-    def judge_and_collect(self, model: Model, window: Window, quality: Quality) -> Verdict:
+    def judge_and_collect(self, model: Model, windows: Sequence[Window], qualities: Sequence[Quality]) -> list[Verdict]:
         """Judges with an approved version, and now and then keeps a usable window as a candidate for the next."""
-        verdict = judge(model, window, quality)
+        verdicts = judge_all(model, windows, qualities)
+        for window, verdict in zip(windows, verdicts, strict=True):
+            self._keep_if_due(model, window, verdict)
+        return verdicts
+
+    def _keep_if_due(self, model: Model, window: Window, verdict: Verdict) -> None:
         usable = "score" in verdict.details and not verdict.details.keys() & {"channels", "advice", "tags"}
         # Half a window of slack keeps the clock's rounding from skipping one too many.
         due = abs(window.time - self._last_candidate) >= self._candidate_seconds - model.info.window_seconds / 2
         if usable and due and not self.paused:
             self._last_candidate, changed = window.time, verdict.state is State.CHANGED
             self._collector.add_candidate(Candidate(window.time, model.features(window), changed, model.id))
-        return verdict
 
     def review(self) -> BaselineReview:
         self._collector.refresh()

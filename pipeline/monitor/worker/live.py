@@ -1,8 +1,7 @@
 """Watches a transformer with the models that were given, and the baseline that it learns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 
 from humwatch.daq.errors import InputError
 from humwatch.daq.folder import DataFolder
@@ -17,6 +16,17 @@ from humwatch.pipeline.monitor.alarms.settings import AlarmSettings
 from humwatch.pipeline.monitor.asset.job import Instructions
 
 NOT_LIVE = "That address plays a recording, which must not reach a live history. Use `humwatch replay`."
+
+
+@dataclass(frozen=True)
+class _Approved:
+    """Equal from one window to the next, so that a lane judges them together."""
+
+    baseline: LiveBaseline
+    model: Model
+
+    def __call__(self, windows: Sequence[Window], qualities: Sequence[Quality]) -> list[Verdict]:
+        return self.baseline.judge_and_collect(self.model, windows, qualities)
 
 
 class LiveMode:
@@ -44,7 +54,7 @@ class LiveMode:
             raise InputError(f"monitor.armed names {', '.join(idle)}, but no such model is given.")
         methods = streaming_methods(models, armed) if models else ()
         methods += tuple(_damaged(name, why) for name, why in (damaged or {}).items())
-        self._fixed = Instructions(methods, alarm_settings)
+        self._fixed = self._latest = Instructions(methods, alarm_settings)
         self._without_baseline = self._fixed if methods else Instructions(methods_of([]), alarm_settings)
         self._folder, self._baseline, self._armed, self._learns = folder, baseline, armed, learns
         self._reference = LiveReference(folder.baseline)
@@ -63,7 +73,10 @@ class LiveMode:
         self._learns |= learnt is not None and learnt.model is not None
         if learnt is None or not self._learns:
             return self._without_baseline
-        return replace(self._fixed, methods=(*map(self._referenced, self._fixed.methods), learnt))
+        # Instructions remember what is worked out from them, so they are kept while they hold.
+        if (methods := (*map(self._referenced, self._fixed.methods), learnt)) != self._latest.methods:
+            self._latest = replace(self._fixed, methods=methods)
+        return self._latest
 
     def _referenced(self, method: LoadedMethod) -> LoadedMethod:
         if not (self._baseline and method.model and method.model.info.settings.relative):
@@ -84,7 +97,7 @@ class LiveMode:
         except InputError as error:
             return _damaged(baseline.method, str(error))
         method = LoadedMethod.of(baseline.method, model, armed=self._armed is None or baseline.method in self._armed)
-        return replace(method, judge_all=in_turn(partial(baseline.judge_and_collect, model) if model else learn))
+        return replace(method, judge_all=_Approved(baseline, model) if model else in_turn(learn))
 
 
 def streaming_methods(models: Sequence[Model], armed: Sequence[str] | None) -> tuple[LoadedMethod, ...]:

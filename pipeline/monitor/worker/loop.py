@@ -26,6 +26,8 @@ Report = Callable[[str, int, int], None]
 # In a fleet of any size, since a plant's watchdog follows the heartbeat that each status counts up.
 STATUS_SECONDS = 0.5
 HOUSEKEEPING_SECONDS = 0.04
+# A window costs several times as much alone as in a batch, so those of a source that can wait are left to gather.
+GATHER_SECONDS = 0.012
 STUCK_LANE_SECONDS = 120.0
 FINISH_SECONDS = 2.0
 VIEWER_WAIT_SECONDS = 3.0
@@ -50,7 +52,7 @@ class Worker:
         self._lanes: dict[str, Lane] = {}
         self._plans: Sequence[AssetPlan] | None = None
         self._progress: Progress | None = Progress(stage="Starting")
-        self._status_at = self._housekeeping_at = self._turn_at = 0.0
+        self._status_at = self._housekeeping_at = self._next_turn_at = 0.0
         hub.offer(Status, lambda _: self.status())
         hub.on_join = self._publish_status
 
@@ -121,11 +123,11 @@ class Worker:
         return self._lanes[method]
 
     def _turn(self) -> None:
-        if (wait := self._turn_at + self._pacing.turn - time.monotonic()) > 0:
+        if (wait := self._next_turn_at - time.monotonic()) > 0:
             time.sleep(wait)
         by_socket = {asset.link.socket: asset for asset in self._assets.values() if asset.has_room}
         ready = self._hub.serve(self._housekeeping_at + HOUSEKEEPING_SECONDS - time.monotonic(), by_socket)
-        self._turn_at = time.monotonic()
+        self._next_turn_at = time.monotonic() + self._pacing.turn
         self._receive([by_socket[socket] for socket in ready])
         if time.monotonic() - self._housekeeping_at >= HOUSEKEEPING_SECONDS:
             self._keep_house()
@@ -134,7 +136,8 @@ class Worker:
         if assets:
             from humwatch.pipeline.monitor.worker.shell import receive_all
 
-            receive_all(assets)
+            if receive_all(assets):
+                self._next_turn_at = max(self._next_turn_at, time.monotonic() + GATHER_SECONDS)
 
     def _keep_house(self) -> None:
         now = self._housekeeping_at = time.monotonic()

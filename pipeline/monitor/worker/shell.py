@@ -34,7 +34,7 @@ from humwatch.pipeline.monitor.worker.plan import AssetPlan
 # Beyond this many unfinished windows the socket is left unread, which bounds what a flood can hold.
 MAX_JOBS = 128
 # From one socket in one turn.
-MOST_MESSAGES = 8
+MOST_MESSAGES = QUICK_BATCH
 
 
 class AssetShell:
@@ -168,13 +168,19 @@ class AssetShell:
                 self._hub.publish(effect)
 
 
-def receive_all(assets: Iterable[AssetShell]) -> None:
-    """Takes what has arrived for these assets. Their windows go through the gate together."""
+def receive_all(assets: Iterable[AssetShell]) -> bool:
+    """Takes what has arrived for these assets. Their windows go through the gate together.
+
+    Returns whether to let the next ones gather, as these were few and none of them was live.
+    """
+    live: list[bool] = []
     arrived = ((asset, message, message.window) for asset in assets for message in asset.receive())
     for first in arrived:
         batch = [first, *islice(arrived, min(batch_size(first[2]), QUICK_BATCH) - 1)]
         for (asset, message, window), quality in zip(batch, inspect_all([its[2] for its in batch]), strict=True):
             asset.take_window(message, window, quality)
+            live.append(message.live)
+    return 0 < len(live) < MOST_MESSAGES // 2 and not any(live)
 
 
 def _now() -> Now:

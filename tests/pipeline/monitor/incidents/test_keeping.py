@@ -44,7 +44,7 @@ def test_a_remote_worker_gets_five_minutes_each_side_although_retention_races_it
     def judge_late(model, windows, qualities):
         """Acquisition gets as far ahead of the alarm's window as it can."""
         if any(window.index == 141 for window in windows):
-            plant.eventually(lambda: plant.acquisition.lifeline.news.windows >= 141 + WINDOWS_AHEAD)
+            plant.eventually(lambda: plant.acquisition.lifeline.news.windows >= windows[0].index + WINDOWS_AHEAD)
         return judge_all(model, windows, qualities)
 
     monkeypatch.setattr(loaded, "judge_all", judge_late)
