@@ -17,6 +17,9 @@ from humwatch.pipeline.kernels.compiled import kernel
 from humwatch.pipeline.kernels.gains import filter_bands
 from humwatch.pipeline.kernels.threads import for_each, thread_count
 
+# The DCT takes half as long on several series at once, and this many values stay in the cache.
+_VALUES_AT_ONCE = 80_000
+
 
 @dataclass(frozen=True, eq=False)
 class VmdResult:
@@ -108,9 +111,17 @@ def _decompose(
     count, channels, _ = groups.shape
     waves, residual = np.empty((count, channels, modes, length)), np.empty(groups.shape)
     centres, iterations = np.tile(starts, (count, 1)), np.empty(count, np.int64)
+    threads = thread_count(threads)
+    # Several parts for each thread, since some series take far more iterations than others.
+    even_share = count // (4 * threads) if threads > 1 else count
+    size = max(min(_VALUES_AT_ONCE // (channels * length), even_share), 1)
 
-    def decompose(group: int) -> None:
-        spectra = scipy.fft.dct(groups[group])
+    def decompose_part(part: int) -> None:
+        first = part * size
+        for group, spectra in enumerate(scipy.fft.dct(groups[first : first + size]), first):
+            decompose(group, spectra)
+
+    def decompose(group: int, spectra: Floats) -> None:
         bands, unit, iterations[group] = filter_bands(spectra, centres[group], alpha, tau, tol, max_iter)
         bands = scipy.fft.idct(bands)
         if not _rescale(
@@ -118,7 +129,7 @@ def _decompose(
         ):
             raise InputError(f"VMD diverged with tau={tau:g}. Lower it.")
 
-    for_each(decompose, count, thread_count(threads))
+    for_each(decompose_part, -(-count // size), threads)
     iterations, converged = np.minimum(iterations, max_iter), iterations <= max_iter
     return VmdResult(
         waves.reshape(*leading, modes, length),
