@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 FILES_WORTH_PROCESSES, BYTES_WORTH_PROCESSES = 100, 100_000_000
 CORES_THAT_THREADS_FILL = 2
+# On so few cores, only the opening of this many files outweighs each process's loading of the kernels.
+FILES_WORTH_PROCESSES_ANYWHERE = 2000
 FILES_PER_LOOK = 8
 # With fewer, whole files would leave some workers idle at the end.
 MANY_FILES_PER_WORKER = 8
@@ -68,11 +70,13 @@ def is_mostly_python(paths: Sequence[Path], models: Sequence[Model]) -> bool:
 
     One file alone keeps to threads, and so to the same small memory on any machine.
     """
-    if len(paths) >= FILES_WORTH_PROCESSES or any(model.info.engine == "reference" for model in models):
+    if len(paths) >= FILES_WORTH_PROCESSES_ANYWHERE or any(model.info.engine == "reference" for model in models):
         return True
+    if thread_count(None) <= CORES_THAT_THREADS_FILL:
+        return False
     files = [file for path in paths for file in files_of(path)]
     is_large = len(files) > 1 and sum(file.stat().st_size for file in files) >= BYTES_WORTH_PROCESSES
-    return is_large and thread_count(None) > CORES_THAT_THREADS_FILL
+    return is_large or len(paths) >= FILES_WORTH_PROCESSES
 
 
 def analyze(
