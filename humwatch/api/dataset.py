@@ -4,6 +4,8 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from typing import Any, Self, Unpack
 
 import numpy as np
@@ -16,6 +18,8 @@ from humwatch.api.recordings import Frame, Reading, Recordings, cell_text, read_
 from humwatch.daq.errors import InputError
 from humwatch.daq.files.signal import MAX_VALUES
 from humwatch.daq.stream import Stream, Window
+from humwatch.pipeline.batch.executor.base import on_threads
+from humwatch.pipeline.diagnosis.batches import batches_of
 from humwatch.pipeline.diagnosis.channel_names import places_of
 from humwatch.pipeline.diagnosis.features.signals import signal_rows
 from humwatch.pipeline.diagnosis.learning.channels import ChannelMatcher
@@ -25,7 +29,7 @@ from humwatch.pipeline.diagnosis.learning.manifest import one_spelling
 from humwatch.pipeline.diagnosis.learning.table import checked_rows
 from humwatch.pipeline.diagnosis.methods.settings import TrainingSettings
 from humwatch.pipeline.diagnosis.model_binding import recipe_for
-from humwatch.pipeline.diagnosis.quality.gate import inspect
+from humwatch.pipeline.diagnosis.quality.gate import inspect_all
 
 MOST_CLASSES_SHOWN = 12
 
@@ -67,26 +71,29 @@ class Dataset(Tabular):
     @classmethod
     def of_examples(cls, examples: Iterable[Example], source: str, selectors: tuple[str, ...] = ()) -> Self:
         whole: list[Example] = []
-        broken, values = [], 0
-        for example in _in_one_order(examples, selectors):
-            window = example.window
-            if (values := values + window.data.size) > MAX_VALUES:
-                raise InputError(
-                    f"{source} holds over {MAX_VALUES:,} values, too many to load. `train` and `evaluate` take the "
-                    "manifest itself, and read it a piece at a time."
-                )
-            if window.lost_samples or not np.isfinite(window.data).all():
-                broken.append((len(whole), example))
-            else:
-                whole.append(example)
-        if not whole:
+        broken: list[tuple[int, Example]] = []
+
+        def whole_samples() -> Iterator[NDArray[np.float32]]:
+            values = 0
+            for example in _in_one_order(examples, selectors):
+                window = example.window
+                if (values := values + window.data.size) > MAX_VALUES:
+                    raise InputError(
+                        f"{source} holds over {MAX_VALUES:,} values, too many to load. `train` and `evaluate` take "
+                        "the manifest itself, and read it a piece at a time."
+                    )
+                if window.lost_samples or not np.isfinite(window.data).all():
+                    broken.append((len(whole), example))
+                else:
+                    whole.append(_without_samples(example))
+                    yield window.data
+
+        if (first := next(samples := whole_samples(), None)) is None:
             raise InputError(f"Every window of {source} has a gap or missing samples.")
+        # One array grows as the files are read, so the samples are never held twice.
+        data: NDArray[Any] = np.fromiter(chain([first], samples), np.dtype((np.float32, first.shape)))
         if broken:
             log.warning("%d windows have a gap or missing samples, and are not in X.", len(broken))
-        data = np.empty((len(whole), *whole[0].window.data.shape), np.float32)
-        for row, example in enumerate(whole):
-            data[row] = example.window.data
-            whole[row] = replace(example, window=replace(example.window, data=data[row]))
         (dataset := cls.__new__(cls))._hold(whole, data, source, selectors, broken)
         return dataset
 
@@ -100,9 +107,7 @@ class Dataset(Tabular):
     ) -> None:
         self.X, self.source, self.selectors = data, source, selectors
         self.y, self.groups = np.array([its.label for its in examples]), np.array([its.run for its in examples])
-        self._examples = [
-            replace(its, window=replace(its.window, data=np.empty((0, 0), np.float32))) for its in examples
-        ]
+        self._examples = list(map(_without_samples, examples))
         # Each with the row that it stands before. Training counts them among what the gate keeps out.
         self._broken = broken
 
@@ -138,7 +143,8 @@ class Dataset(Tabular):
     @property
     def usable(self) -> NDArray[np.bool_]:
         """Whether the quality gate finds each window fit to learn from, on all its channels."""
-        return np.array([not inspect(example.window).unfit_to_learn for example in self.rows()])
+        batches = batches_of(example.window for example in self.rows())
+        return np.concatenate(list(on_threads(partial(_usable, batch) for batch in batches)))
 
     def rows(self) -> list[Example]:
         """From `X`, `y` and `groups` as they are now, so a change to them counts."""
@@ -209,6 +215,14 @@ def labelled(data: LabelledData, reading: Reading) -> Dataset | Recordings:
         return Recordings.listed(data, read_options(reading))
     refuse_reading(reading)
     return data
+
+
+def _usable(windows: list[Window]) -> list[bool]:
+    return [not quality.unfit_to_learn for quality in inspect_all(windows)]
+
+
+def _without_samples(example: Example) -> Example:
+    return replace(example, window=replace(example.window, data=np.empty((0, 0), np.float32)))
 
 
 def _texts(name: str, values: ArrayLike, count: int, key: Callable[[str], str]) -> list[str]:

@@ -7,8 +7,10 @@ from dataclasses import replace
 
 from humwatch.daq.net.signals import Delivery
 from humwatch.daq.stream import Stream, Window
+from humwatch.pipeline.diagnosis.batches import batches_of
 from humwatch.pipeline.diagnosis.levels import levels_of
-from humwatch.pipeline.diagnosis.quality.gate import inspect
+from humwatch.pipeline.diagnosis.quality.gate import Quality, inspect_all
+from humwatch.pipeline.diagnosis.verdict import Verdict
 from humwatch.pipeline.monitor.alarms.panel import PanelState
 from humwatch.pipeline.monitor.asset.effects import Judge, Store
 from humwatch.pipeline.monitor.asset.inputs import Judged, Now, WindowArrived
@@ -29,15 +31,25 @@ def records_of(
     delays = {name: min(getattr(settings, name), seconds / 2) for name in DELAYS}
     instructions = Fit(stream).fitted(replace(instructions, alarm_settings=settings.model_copy(update=delays)))
     machine = AssetMachine(AssetFacts(stream.run_id), instructions, Handover(alarms=alarms or PanelState()), now)
-    for sequence, window in enumerate(windows):
+    for sequence, (window, quality, verdicts) in enumerate(_judged(windows, instructions)):
         delivery = Delivery(session=stream.run_id, sequence=sequence, live=False, read_at=now.utc)
-        arrived = WindowArrived(window, delivery, instructions, inspect(window), levels_of(window))
+        arrived = WindowArrived(window, delivery, instructions, quality, levels_of(window, quality.centred))
         effects = deque(machine.handle(arrived, now))
         while effects:
             match effects.popleft():
                 case Judge(job, method):
-                    effects += machine.handle(Judged(job, method, method.judge(job.window, job.quality)), now)
+                    effects += machine.handle(Judged(job, method, verdicts[method.name]), now)
                 case Store(record) if alarms is None:
                     yield replace(record, alarms=None, events=[event for event in record.events if not event.alarm])
                 case Store(record):
                     yield record
+
+
+def _judged(
+    windows: Iterable[Window], instructions: Instructions
+) -> Iterator[tuple[Window, Quality, dict[str, Verdict]]]:
+    for batch in batches_of(windows):
+        qualities = inspect_all(batch)
+        by_method = {method.name: method.judge_all(batch, qualities) for method in instructions.methods}
+        for place, window in enumerate(batch):
+            yield window, qualities[place], {name: verdicts[place] for name, verdicts in by_method.items()}

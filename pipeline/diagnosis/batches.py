@@ -1,6 +1,7 @@
 """Sorts windows into batches that NumPy can take at once. No result may depend on the batch that a window is in."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import TypeVar
 
 import numpy as np
@@ -37,6 +38,13 @@ def in_batches(windows: Sequence[Window], work: Callable[[list[int]], Iterable[T
         size = batch_size(windows[alike[0]])
         batches += [alike[first : first + size] for first in range(0, len(alike), size)]
     return gathered(batches, work)
+
+
+def batches_of(windows: Iterable[Window]) -> Iterator[list[Window]]:
+    """One stream's windows in order, a batch at a time."""
+    remaining = iter(windows)
+    for first in remaining:
+        yield [first, *islice(remaining, batch_size(first) - 1)]
 
 
 def batch_size(window: Window) -> int:
