@@ -1,7 +1,6 @@
 """Opens a text file in its encoding."""
 
 import codecs
-import re
 import shutil
 from contextlib import ExitStack
 from io import TextIOWrapper
@@ -11,12 +10,9 @@ from typing import BinaryIO, cast
 
 import charset_normalizer
 
-# A few titles are little text to judge by, so each place in this order counts against an encoding.
-ENCODINGS = ["utf_8", "utf_16", "gb18030", "big5", "cp932", "euc_kr", "cp1251", "cp1252"]
-WESTERN = ["utf_8", "utf_16", "cp1252"]
+# Of those that fit, the earliest is taken: a few titles are too little text to rank them by.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "gb18030"]
 SAMPLE_BYTES = 16_384
-# Western text has its accents and signs one or two at a time.
-_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{3}|(?:[\x80-\xff][@-~]?){3}(?![a-z])")
 
 
 def encoding_of(path: Path, given: str | None = None) -> str:
@@ -24,15 +20,10 @@ def encoding_of(path: Path, given: str | None = None) -> str:
         return given
     with path.open("rb") as file:
         head = file.read(SAMPLE_BYTES) + file.readline(4096)
-    if re.match(rb"(?:[^\0]\0){16}", head):
-        return "utf_16_le"
-    # Lines of numbers fit every encoding alike.
-    words = b"\n".join(line for line in head.splitlines() if not line.isascii())
-    sample = head[: len(head) // 2 * 2] if head.startswith((codecs.BOM_LE, codecs.BOM_BE)) else words
-    likely = ENCODINGS if _OTHER_SCRIPT.search(words) else WESTERN
-    fitting = charset_normalizer.from_bytes(sample, steps=1, chunk_size=2048, threshold=9, cp_isolation=likely)
-    scores = {m.encoding: m.chaos + likely.index(m.encoding) / 100 - 9 * m.encoding.startswith("utf") for m in fitting}
-    return min(scores, key=scores.__getitem__, default="cp1252")
+    fitting = charset_normalizer.from_bytes(
+        head[: len(head) // 2 * 2], steps=1, chunk_size=2048, threshold=1, cp_isolation=ENCODINGS
+    )
+    return min((match.encoding for match in fitting), key=ENCODINGS.index, default=ENCODINGS[0])
 
 
 def open_lines(path: Path, given: str | None, resources: ExitStack) -> tuple[BinaryIO, str]:
