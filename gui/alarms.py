@@ -1,6 +1,5 @@
 """The standing alarms, what an operator can do about them, and the audit trail."""
 
-import time
 from collections.abc import Sequence
 
 from PyQt5.QtWidgets import QLineEdit
@@ -173,11 +172,9 @@ class AlarmsView(View):
         limit = f" (the last {MOST_EVENTS})" if len(self.trail.rows) == MOST_EVENTS else ""
         self._trail_card.title.setText(self._query.error or f"Audit trail{limit}")
         if not silent:
-            # An event is announced a moment before it is written, so the trail is read again soon after each.
             wanted = commands.Events(kinds=list(TRAILS.values())[self.kinds.current], most=MOST_EVENTS)
-            every = 1.0 if time.monotonic() - self.session.event_at < 3 else 10.0
-            self._query.ask(wanted, every, self.session.events_seen)
-            self._notes.ask(wanted.but(kinds=(EventKind.NOTE,)), every, self.session.events_seen)
+            self._query.ask(wanted, 10, self.session.events_mark)
+            self._notes.ask(wanted.but(kinds=(EventKind.NOTE,)), 10, self.session.events_mark)
 
     def _show_detail(self) -> None:
         if (asset := self.session.asset) is not None:

@@ -44,7 +44,7 @@ class Session(QObject):
         self.traces: Traces | None = None
         # Of the followed asset, oldest first.
         self.results: deque[Result] = deque(maxlen=KEPT_RESULTS)
-        self.events_seen, self.event_at = 0, 0.0
+        self._events_seen, self._event_at = 0, 0.0
         # The last announcement heard, by asset and alarm.
         self.announcements: dict[tuple[str, str | None], Event] = {}
         # It stays true through a loss of contact, when the rig's state matters most.
@@ -152,9 +152,14 @@ class Session(QObject):
             case EventMessage():
                 self._take_event(message.asset, message.event)
 
+    @property
+    def events_mark(self) -> tuple[int, int]:
+        """Changes with each event. It is announced a moment before it is stored, so also each second for a while."""
+        return self._events_seen, min(int(time.monotonic() - self._event_at), 3)
+
     def _take_event(self, asset: str, event: Event) -> None:
         if self.asset and asset == self.asset.name:
-            self.events_seen, self.event_at = self.events_seen + 1, time.monotonic()
+            self._events_seen, self._event_at = self._events_seen + 1, time.monotonic()
         if event.kind in ANNOUNCEMENTS:
             self.announcements[asset, event.alarm] = event
             self.announced.emit()

@@ -85,7 +85,7 @@ class HistoryView(View):
         start, end = self.trends.span
         hertz, sampled = self.measure.currentData(), self.layout_choice.current == 1
         wanted = commands.Trends(start=start, end=end, recorded=recorded, harmonic_hz=hertz, sampled=sampled)
-        self._query.ask(wanted, max((end - start) / 600, 2.0), self.session.events_seen)
+        self._query.ask(wanted, max((end - start) / 600, 2.0), self.session.events_mark)
         if self._query.error:
             self.pane.show_notice("The history could not be read", self._query.error)
         elif self.reply is None:

@@ -89,7 +89,7 @@ class Transport(QFrame):
         if asset is not None:
             recorded = asset.has_recorded_history
             wanted = commands.Events(kinds=ANNOUNCEMENTS, most=500, recorded=recorded)
-            self._query.ask(wanted, 60, not recorded and self._session.events_seen)
+            self._query.ask(wanted, 60, not recorded and self._session.events_mark)
 
     def toggle(self) -> None:
         if (acquisition := self._session.acquisition) and acquisition.playback:
