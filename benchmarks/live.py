@@ -40,7 +40,7 @@ def demo_rows(profile: str, seconds: int) -> Iterator[tuple[str, ...]]:
     with tempfile.TemporaryDirectory() as home:
         waveform, verdict, _ = start_demo(profile, Path(home), 2)
         yield profile, "First start, nothing compiled: waveform", f"{waveform:.1f} s", "5 s", met(waveform <= 5)
-        yield profile, "First start: verdicts", f"{verdict:.0f} s", "90 s", met(verdict <= 90)
+        yield profile, "First start: verdicts", f"{verdict:.1f} s", "13 s", met(verdict <= 13)
         _, verdict, results = start_demo(profile, Path(home), seconds)
     yield profile, "Later start: verdicts", f"{verdict:.1f} s", "5 s", met(verdict <= 5)
     for method, target in LATENCY_TARGETS_MS.items():

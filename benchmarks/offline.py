@@ -26,11 +26,16 @@ from humwatch.daq.stream import Chunk, Window
 HOUR = 3600
 
 
+def processor_seconds() -> float:
+    """Of the commands that have ended."""
+    return sum(os.times()[2:4])
+
+
 def measured(*arguments: object, **environment: str) -> tuple[float, str]:
     """The seconds that a command takes, and those in words with what it used."""
-    before = os.times()
+    before = processor_seconds()
     _, seconds, megabytes = humwatch(*arguments, **environment)
-    cpu = sum(os.times()[2:4]) - sum(before[2:4])
+    cpu = processor_seconds() - before
     return seconds, f"{seconds:.1f} s ({cpu:.0f} CPU-seconds, {cpu / seconds:.1f} cores busy, {megabytes:.0f} MB)"
 
 
@@ -94,8 +99,9 @@ def analyze_rows(folder: Path, released: Path | None) -> Iterator[Row]:
 
 def study_rows(folder: Path, released: Path | None) -> Iterator[Row]:
     humwatch("simulate", "bench", "-o", folder / "bench")
-    seconds, text = measured("study", folder / "bench", "-o", folder / "study")
-    yield "`study` of the simulated 7 x 100 bench set", text, "600 s", met(seconds < 600)
+    before = processor_seconds()
+    text = measured("study", folder / "bench", "-o", folder / "study")[1]
+    yield "`study` of the simulated 7 x 100 bench set", text, "200 CPU-seconds", met(processor_seconds() - before < 200)
 
 
 PARTS = {"baseline": baseline_rows, "analyze": analyze_rows, "study": study_rows}

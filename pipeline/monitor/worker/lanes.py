@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from humwatch.pipeline.diagnosis.verdict import Reason, Verdict, cannot_assess
@@ -81,7 +82,8 @@ class Lane:
         skipped: list[Task] = []
         tasks: list[Task] = []
         served: set[Hashable] = set()
-        now, turns = time.monotonic(), deque(self._queues)
+        # Where each asset has its own models, looking through every queue would cost more than the judging.
+        now, turns = time.monotonic(), deque(islice(self._queues, 3 * self._most_at_once))
         while turns and len(tasks) < self._most_at_once:
             waiting = self._queues[queue := turns.popleft()]
             behind = now > waiting[0].skip_after
