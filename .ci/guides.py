@@ -27,7 +27,7 @@ from contextlib import ExitStack, chdir, suppress
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from socketserver import ThreadingTCPServer
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 
 GUIDES = Path(__file__).resolve().parents[1] / "docs" / "guides"
 # The guides of one journey share a folder and a running monitor.
@@ -114,7 +114,9 @@ class Reader(ExitStack):
     """Does what guides say, in an empty folder."""
 
     def __enter__(self):
-        self.enter_context(chdir(self.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))))
+        # On Windows, a monitor's processes may hold their files for a moment after it has been killed.
+        self.callback(shutil.rmtree, folder := mkdtemp(), ignore_errors=True)
+        self.enter_context(chdir(folder))
         self.server = self.enter_context(ThreadingTCPServer(("127.0.0.1", 0), Webhook))
         self.server.messages = []
         threading.Thread(target=self.server.serve_forever, args=(0.02,)).start()
