@@ -35,6 +35,16 @@ windows_venv() {
 }
 
 # Wine's own services would otherwise start with a program, and hold its pipes open.
-wineserver --persistent
+start_wine() {
+    wineserver --persistent
+    wine wineboot </dev/null >/dev/null 2>&1
+}
+
+restart_wine() {
+    wineserver --kill || :
+    wineserver --wait
+    start_wine
+}
+
 at_exit 'wineserver --kill'
-wine wineboot </dev/null >/dev/null 2>&1
+start_wine
