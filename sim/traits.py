@@ -1,4 +1,8 @@
-"""What sets one unit in the field apart from the next. The lab has the ideal unit."""
+"""What sets one unit in the field apart from the next. The lab has the ideal unit.
+
+`traits_of` draws most of the ranges, and `structure` draws the share of the power at twice the mains frequency. The
+odd and high lines, the distortion and the size and angle of every line then wander, as `impurities` says.
+"""
 
 import cmath
 import math

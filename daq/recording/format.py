@@ -1,7 +1,17 @@
 """The bytes of a recording: TDMS segments in a fixed layout, so that a damaged file can be read around the damage.
 
 A file is one header segment, any number of blocks, and an ending. Each block holds consecutive samples of one
-window, with the counter of the first and checksums. docs/recording.md describes what other TDMS readers see.
+window, with the counter of the first and checksums. Other TDMS readers see these objects:
+
+- The root has `source`, `simulated`, `run_id`, `ending` (`stopped`, `continued`, or absent if cut short), and
+  `humwatch`, which holds the format's version, a CRC-32 and the stream's description as JSON.
+- `Signals/NAME` has float32 samples, with `unit_string`, `wf_start_time`, `wf_increment`, `role`, `volts_per_unit` and
+  `offset_volts`. In version 3, which is for captures, a temperature has one value for each block.
+- `Blocks/first_sample` and `Blocks/samples` are each block's sample counter and length.
+- `Blocks/data_crc32` checks each block's samples and clip marks, and `Blocks/head_crc32` the three values before it.
+- `Blocks/clip_marks` has, for each block, a count and then the positions where clipping starts and stops, with the
+  channels laid end to end. From version 2, a window's first block adds the bits of two float32 for each tag: its
+  value and its age in seconds, or NaN.
 """
 
 import json

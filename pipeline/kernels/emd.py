@@ -42,6 +42,8 @@ class EmdResult:
 def emd(x: ArrayLike, sifts: int = 10, max_imfs: int | None = None, threads: int | None = None) -> EmdResult:
     """Split each series of `x`, shape (..., samples), into intrinsic mode functions.
 
+    The envelopes are natural cubic splines, with the three nearest extrema mirrored at each end.
+
     Args:
         sifts: How often the mean of the cubic-spline envelopes is subtracted for each IMF.
         max_imfs: The most IMFs. By default they are taken until fewer than three extrema are left.
@@ -62,7 +64,8 @@ def eemd(
     """The mean of the EMDs of many noisy copies of each series. See `emd` for the other arguments.
 
     Args:
-        trials: How many copies. They come in pairs with opposite noise; an odd one out gets none.
+        trials: How many copies. They come in pairs with opposite noise; an odd one out gets none. There may be up to
+            100,000, and trials times samples may be up to 2^31.
         noise: The white noise's standard deviation, as a share of the series' own.
         seed: Fixes the noise, which is the same for every series.
     """

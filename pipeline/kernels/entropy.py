@@ -1,4 +1,7 @@
-"""Multiscale entropies, in nats. Scale s replaces the series by the means of its blocks of s samples."""
+"""Multiscale entropies, in nats. Scale s replaces the series by the means of its blocks of s samples.
+
+A flat series gives 0 in each.
+"""
 
 import math
 from statistics import NormalDist
@@ -24,6 +27,7 @@ def multiscale_dispersion_entropy(
 
     Samples fall into `classes` bands that are equally likely under a normal distribution, whose mean and standard
     deviation are those of scale 1. A pattern is the bands of `m` samples, `delay` apart. A flat series gives 0.
+    `classes**m` may be up to 2^24.
     """
     m, classes = whole_number("m", m, 1, 24), whole_number("classes", classes, 2, 4096)
     delay = whole_number("delay", delay, 1)
@@ -41,6 +45,7 @@ def multiscale_permutation_entropy(x: ArrayLike, scales: int = 10, m: int = 3, d
     """Permutation entropy (Bandt and Pompe 2002) of `x`, shape (..., samples), with shape (..., scales).
 
     A pattern is the order of `m` samples, `delay` apart. Of two equal samples the earlier counts as the lower.
+    `m` may be up to 10.
     """
     m, delay = whole_number("m", m, 2, 10), whole_number("delay", delay, 1)
     rows, result = _prepare(x, scales, (m - 1) * delay + 2, f"m={m} and delay={delay}")
@@ -55,6 +60,7 @@ def multiscale_sample_entropy(x: ArrayLike, scales: int = 10, m: int = 2, r: flo
 
     It is ln(B / A), where B pairs of patterns match for `m` samples and A pairs for one more. Samples match within `r`
     standard deviations of scale 1. Where no pair matches, the result is the largest that the length can resolve.
+    `m` may be up to 20.
     """
     m, r = whole_number("m", m, 1, 20), number("r", r, zero=True)
     rows, result = _prepare(x, scales, m + 2, f"m={m}")

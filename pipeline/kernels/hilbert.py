@@ -43,6 +43,8 @@ def hilbert_spectrum(
 ) -> HilbertSpectrum:
     """Of a decomposition's result, or of modes with shape (..., modes, samples). One series counts as one mode.
 
+    Samples must be below 1e140, and `power` may hold up to 2^29 numbers.
+
     Args:
         rate: Samples per second.
         bins: How many equal bins lie from 0 Hz to `max_hz`. Power at other frequencies is left out.

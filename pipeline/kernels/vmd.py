@@ -55,7 +55,8 @@ def vmd(
         rate: Samples per second.
         modes: How many bands.
         alpha: Each band's filter is 1 / (1 + alpha (v - centre)^2), with v in cycles per sample, as in vmdpy.
-        tau: Step of the dual ascent. With 0, noise stays in the residual.
+            So it halves the amplitude at `rate / sqrt(alpha)` Hz from its centre.
+        tau: Step of the dual ascent, below 4. With 0, noise stays in the residual.
         start_hz: One starting frequency per mode. By default they are spread evenly upward from 0 Hz.
         tol: Stop when the modes' squared changes, each relative to that mode's energy, add up to less.
         max_iter: The most iterations. With `tol=0`, exactly this many.

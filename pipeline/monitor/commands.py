@@ -116,7 +116,14 @@ class Unpin(AssetCommand[Done]):
 
 
 class Explanation(WithArrays):
-    """docs/methods.md lists the names of the arrays and the texts."""
+    """The arrays and the texts that the console's Why view draws.
+
+    Every classifier gives `point`, `training_points` and `training_classes`.
+    `vmd-mlp` adds `modes`, `center_hz` and `variance_kept`.
+    `ceemdan-dpc` adds `imfs`, `imf_numbers`, `entropy`, `correlations`, `correlation_threshold` and `variance_kept`,
+    and the decision graph's `rho`, `delta`, `center_indices` and `training_clusters`.
+    `spectral` and `baseline` give `line_hz`, `band_edges_hz`, `lines`, `bands`, `healthy_lines` and `healthy_bands`.
+    """
 
     result: Result
     texts: dict[str, list[str]]

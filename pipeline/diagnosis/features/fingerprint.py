@@ -1,6 +1,14 @@
 """The spectral features that `spectral` and `baseline` share: lines, bands and the established indicators.
 
 Every level is the natural logarithm of an RMS amplitude in the channel's unit, so a change of gain is a shift.
+With A_k the amplitude at k times the mains frequency, the indicators are these:
+
+- The 2f share is A_2^2 / sum of A_k^2.
+- THD is sqrt(A_4^2 + A_6^2 + ...) / A_2.
+- The odd/even ratio is sqrt(sum of odd A_k^2 / sum of even A_k^2).
+- The frequency complexity is -sum of p ln p, where p is each even line's share of their power.
+
+The coupling is the in-phase and quadrature correlation of each axis with the next.
 """
 
 from dataclasses import dataclass

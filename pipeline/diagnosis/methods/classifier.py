@@ -59,6 +59,7 @@ class Classifier(Method):
         return self.fit_classes(data, recipe) | self.fit_novelty(data, recipe)
 
     def relative(self, features: Floats, reference: Floats, recipe: Recipe) -> Floats:
+        """Against the reference's median: energies, kurtoses and the supply as ratios, and the rest as differences."""
         return np.where(self.amplitudes(recipe), features / np.maximum(reference, TINY), features - reference)
 
     def fit_novelty(self, data: Labelled, recipe: Recipe) -> Arrays:

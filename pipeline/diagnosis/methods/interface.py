@@ -176,4 +176,4 @@ class Method(ABC):
 
     @abstractmethod
     def explain(self, arrays: Arrays, measurement: Measurement, info: ModelInfo) -> Arrays:
-        """What the console's Why view draws; docs/methods.md lists the names."""
+        """What the console's Why view draws; `pipeline/monitor/commands.py` lists the names."""

@@ -2,6 +2,7 @@
 
 Shorted turns draw current, and so does a load. So a class is named only at a current and voltage that its examples had,
 and a fault only if the other features rule out the healthy machine without the current's help.
+A window is not called healthy if its current is halfway from the healthy examples' to the least that a fault drew.
 
 The last columns of `features` are the logarithms of the supply that `roles` names. `shape` is what `novelty` fitted.
 """

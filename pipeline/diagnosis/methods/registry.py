@@ -1,4 +1,10 @@
-"""Every method, with its title and its cost. Reading this list imports none of them."""
+"""Every method, with its title and its cost. Reading this list imports none of them.
+
+To add a method, write a module that holds it as `METHOD`, and list it in `METHODS`. To name classes, build a
+`Classifier` from the functions `measure`, `feature_count`, `fit_classes` and `predict`. To learn from healthy data
+alone, subclass `Method`. What it learns must be plain NumPy arrays. It is given windows in batches, and `OneByOne`
+adapts a function of one window. For `--set`, add its table to `TrainingSettings`, and name it in `settings_table`.
+"""
 
 from dataclasses import dataclass
 from importlib import import_module

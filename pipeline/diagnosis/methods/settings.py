@@ -22,10 +22,10 @@ class VmdMlpSettings(Table):
     """Where the modes start. `harmonics` means at 2, 4, 6 ... times the mains frequency, if that is known, and `even`
     spreads them evenly."""
     log_features: bool = False
-    """Whether to take the logarithms of the energies and kurtoses."""
+    """Whether to take the logarithms of the energies and kurtoses. A relative model always does."""
     scaling: Literal["relative", "z-score"] = "relative"
     """How features are scaled before PCA. `relative` divides the energies by their common mean and the kurtoses by
-    theirs, so that the unit does not matter."""
+    theirs, so that the unit does not matter. A model that is trained with `--relative` ignores this."""
     components: int = Field(3, ge=0)
     """How many components PCA keeps. With 0, PCA is left out."""
     hidden_units: int = Field(8, ge=1, le=256)

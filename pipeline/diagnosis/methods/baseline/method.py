@@ -1,4 +1,21 @@
-"""The `baseline` method. docs/baseline.md describes it."""
+"""The `baseline` method. docs/baseline.md says how to use it.
+
+With a voltage waveform that the lines keep in step with, each line is a phasor against it, and otherwise an amplitude.
+It is regressed on the voltage, the squared flux, the squared current and the temperature, and up to five factors take
+up what no channel measures. Its scatter, of at least 2%, is measured on held-out stretches of time, and the doubt of
+the regression is added. Amplitudes vary widely but together, so each is compared with what the others predict.
+
+A sensor has changed when any of these passes its limit, and `score` is the worst as a share of its limit:
+
+- With phases, or with bands, the largest, third largest and eighth largest deviation: 4.5, 3 and 2.3 sigmas.
+- With amplitudes, the sum of each squared deviation's excess over 1: 36.
+- A factor: 4 times as far as it went while learning.
+- More current than the windings' vibration shows as load: 2.4 sigmas with phases, and 3.2 without.
+- If the load never varied, a rise in the current and in 3 of the 4 clearest even lines: 2.5 sigmas.
+- What lies between the lines: 2.5 times its usual peak. So that fans may start, that peak counts as at least 10% of
+  the hum below 300 Hz, and 4% above.
+- The whole level: twice its usual peak, or twice the prediction.
+"""
 
 from collections.abc import Iterator, Sequence
 from math import isnan
