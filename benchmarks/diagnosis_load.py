@@ -94,5 +94,6 @@ def _verdicts(bench: Bench) -> Iterator[tuple[bool, str, str]]:
             for turns, load, voltage in product(*points):
                 (window,) = bench.record(1, mounting, shorted_turns=turns, load=load, voltage=voltage)
                 for model in referenced:
-                    (verdict,) = model.verdicts([Passed(window)], model.rows(window.stream))
+                    measured = model.measure([Passed(window)], model.rows(window.stream))
+                    (verdict,) = model.verdicts(measured, list(model.info.channel_names))
                     yield model.info.settings.relative, trial, verdict.state

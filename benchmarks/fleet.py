@@ -50,15 +50,7 @@ class Prepared:
         pass
 
 
-def watch(
-    quick: int,
-    full: int,
-    models: dict[str, Path],
-    signals: list[list[Window]],
-    seconds: int,
-    *,
-    own_models: bool = False,
-) -> tuple[str, ...]:
+def watch(quick: int, full: int, models: dict[str, Path], signals: list[list[Window]], seconds: int) -> tuple[str, ...]:
     results: list[dict[str, Any]] = []
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
         fleet, data = Path(scratch, "fleet.toml"), Path(scratch, "data")
@@ -70,9 +62,9 @@ def watch(
             host.start()
             stack.callback(host.join)
             stack.callback(lifeline.stop.set)
-            paths = [str(models[method]) for method in (EVERY if number < full else QUICK)]
-            if own_models:
-                paths = [str(shutil.copy(path, Path(scratch, f"{number}-{Path(path).name}"))) for path in paths]
+            # Each asset loads copies of its own, as in service, where no two transformers share a model.
+            methods = EVERY if number < full else QUICK
+            paths = [str(shutil.copy(models[method], Path(scratch, f"{number}-{method}"))) for method in methods]
             entries.append(f'[[assets]]\nname = "T{number}"\nconnect = "{hub.address}"\nmodels = {paths}\n')
         fleet.write_text("".join(entries))
         expected = seconds * (quick * len(QUICK) + full * len(EVERY))
@@ -98,7 +90,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=20)
     parser.add_argument("--assets", type=int, help="Only one fleet, of this many with the quick methods.")
-    parser.add_argument("--own-models", action="store_true", help="Each asset has its own, so none judge together.")
     options, bench = parser.parse_args(), load_settings("bench")
     fleets = [(options.assets, 0)] if options.assets else FLEETS
     if sys.platform == "linux":
@@ -113,7 +104,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             models = bench_models(Path(folder), EVERY if any(full for _, full in fleets) else QUICK)
             for quick, full in fleets:
-                yield watch(quick, full, models, signals, options.seconds, own_models=options.own_models)
+                yield watch(quick, full, models, signals, options.seconds)
 
     print_table(("Assets", "Results skipped", "Latency: median, 99th percentile", "Cores", "Memory", ""), rows())
 

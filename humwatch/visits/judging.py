@@ -9,6 +9,7 @@ from humwatch.daq.net.signals import Delivery
 from humwatch.daq.stream import Stream, Window
 from humwatch.pipeline.diagnosis.batches import batches_of
 from humwatch.pipeline.diagnosis.levels import levels_of
+from humwatch.pipeline.diagnosis.loaded import answers
 from humwatch.pipeline.diagnosis.quality.gate import Quality, inspect_all
 from humwatch.pipeline.diagnosis.verdict import Verdict
 from humwatch.pipeline.monitor.alarms.panel import PanelState
@@ -49,7 +50,7 @@ def _judged(
     windows: Iterable[Window], instructions: Instructions
 ) -> Iterator[tuple[Window, Quality, dict[str, Verdict]]]:
     for batch in batches_of(windows):
-        qualities = inspect_all(batch)
-        by_method = {method.name: method.judge_all(batch, qualities) for method in instructions.methods}
-        for place, window in enumerate(batch):
-            yield window, qualities[place], {name: verdicts[place] for name, verdicts in by_method.items()}
+        gated = list(zip(batch, inspect_all(batch), strict=True))
+        verdicts = answers([(method, *its) for its in gated for method in instructions.methods])
+        for window, quality in gated:
+            yield window, quality, {method.name: next(verdicts) for method in instructions.methods}

@@ -1,10 +1,11 @@
-"""Windows and one model in, a verdict for each out. It keeps no state, so live, replay and `analyze` agree."""
+"""Windows and their models in, a verdict for each out. It keeps no state, so live, replay and `analyze` agree."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from humwatch.daq.stream import Window
-from humwatch.pipeline.diagnosis.batches import in_batches
+from humwatch.pipeline.diagnosis.batches import gathered, in_batches, places_by_key
 from humwatch.pipeline.diagnosis.features.signals import signal_rows
 from humwatch.pipeline.diagnosis.model import Model, Passed
 from humwatch.pipeline.diagnosis.model_binding import rows_to_gate
@@ -16,37 +17,53 @@ from humwatch.pipeline.diagnosis.verdict import Reason, State, Verdict
 NO_MODEL = Verdict(State.NO_MODEL, message="The signal is usable, and no model is loaded to judge it.")
 
 
+class Case(NamedTuple):
+    model: Model | None
+    window: Window
+    # What the gate found in that window.
+    quality: Quality
+
+
 def judge(model: Model | None, window: Window, quality: Quality) -> Verdict:
-    return judge_all(model, [window], [quality])[0]
+    return judge_cases([Case(model, window, quality)])[0]
 
 
 def judge_all(model: Model | None, windows: Sequence[Window], qualities: Sequence[Quality]) -> list[Verdict]:
-    """`qualities` is `inspect_all(windows)`. Each verdict is, to the bit, what its window would get alone.
-
-    The windows may be of any streams. A model that does not fit one of them raises `InputError`.
-    """
-    return in_batches(
-        windows, lambda places: _judge_alike(model, [windows[at] for at in places], [qualities[at] for at in places])
-    )
+    return judge_cases([Case(model, *its) for its in zip(windows, qualities, strict=True)])
 
 
-def _judge_alike(model: Model | None, windows: list[Window], qualities: list[Quality]) -> list[Verdict]:
-    stream = windows[0].stream
-    axes = signal_rows(stream) if model is None else model.rows(stream)
-    gated = axes if model is None else rows_to_gate(stream, axes, model.info)
-    qualities, names = [quality.of(stream, gated) for quality in qualities], {stream.channels[row].name for row in axes}
-    if model is None:
+def judge_cases(cases: Sequence[Case]) -> list[Verdict]:
+    """Each verdict is, to the bit, what its case would get alone. A model that does not fit raises `InputError`."""
+
+    def of_one_kind(places: list[int]) -> list[Verdict]:
+        its = [cases[place] for place in places]
+        return in_batches([case.window for case in its], lambda alike: _judge_alike([its[place] for place in alike]))
+
+    return gathered(places_by_key(case.model and case.model.kind for case in cases), of_one_kind)
+
+
+def _judge_alike(cases: list[Case]) -> list[Verdict]:
+    """The windows are of one form and the models of one kind, so the first of each speaks for all until the verdict."""
+    first, stream = cases[0].model, cases[0].window.stream
+    axes = signal_rows(stream) if first is None else first.rows(stream)
+    gated = axes if first is None else rows_to_gate(stream, axes, first.info)
+    qualities, names = [case.quality.of(stream, gated) for case in cases], [stream.channels[row].name for row in axes]
+    if first is None:
         return [refusal(its.problems) if its.problems else _with_advice(NO_MODEL, its.advice) for its in qualities]
     passed = {
-        place: Passed(window, quality.problems, quality.centred)
-        for place, (window, quality) in enumerate(zip(windows, qualities, strict=True))
-        if not quality.problems or _leaves_enough(model, quality.problems, names)
+        place: Passed(case.window, quality.problems, quality.centred)
+        for place, (case, quality) in enumerate(zip(cases, qualities, strict=True))
+        if not quality.problems or _leaves_enough(first, quality.problems, set(names))
     }
-    verdicts = dict(zip(passed, model.verdicts(list(passed.values()), axes), strict=True)) if passed else {}
-    return [
-        _qualified(verdicts[place], model, window, quality, names) if place in passed else refusal(quality.problems)
-        for place, (window, quality) in enumerate(zip(windows, qualities, strict=True))
-    ]
+    measured = dict(zip(passed, first.measure(list(passed.values()), axes), strict=True))
+
+    def of_one_model(places: list[int]) -> list[Verdict]:
+        if (model := cases[places[0]].model) is None or places[0] not in measured:
+            return [refusal(qualities[place].problems) for place in places]
+        verdicts = zip(places, model.verdicts([measured[place] for place in places], names), strict=True)
+        return [_qualified(its, model, cases[place].window, qualities[place], set(names)) for place, its in verdicts]
+
+    return gathered(places_by_key(place in measured and case.model for place, case in enumerate(cases)), of_one_model)
 
 
 def _leaves_enough(model: Model, problems: dict[str, Reason], axes: set[str]) -> bool:

@@ -1,32 +1,17 @@
 """The methods that judge a stream, each with its model."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 from humwatch.daq.errors import InputError
 from humwatch.daq.stream import Window
-from humwatch.pipeline.diagnosis.judge import judge_all
+from humwatch.pipeline.diagnosis.judge import Case, judge_cases
 from humwatch.pipeline.diagnosis.methods.registry import PAPER_METHODS
 from humwatch.pipeline.diagnosis.model import Model
 from humwatch.pipeline.diagnosis.quality.gate import Quality
 from humwatch.pipeline.diagnosis.verdict import Verdict
-
-# Gives a verdict for each window. Windows whose judges are equal may be judged together.
-JudgeAll = Callable[[Sequence[Window], Sequence[Quality]], list[Verdict]]
-
-
-@dataclass(frozen=True)
-class _ByModel:
-    model: Model | None
-
-    def __call__(self, windows: Sequence[Window], qualities: Sequence[Quality]) -> list[Verdict]:
-        return judge_all(self.model, windows, qualities)
-
-
-def in_turn(judge: Callable[[Window, Quality], Verdict]) -> JudgeAll:
-    return lambda windows, qualities: list(map(judge, windows, qualities))
 
 
 @dataclass(frozen=True)
@@ -35,14 +20,13 @@ class LoadedMethod:
     model: Model | None
     # Whether it counts for the headline and the alarms.
     armed: bool
-    judge_all: JudgeAll
-
-    @classmethod
-    def of(cls, name: str, model: Model | None, *, armed: bool) -> Self:
-        return cls(name, model, armed, _ByModel(model))
+    # Answers in the model's place, as a baseline does while it learns.
+    instead: Callable[[Window, Quality], Verdict] | None = None
+    # Is shown each verdict that the model gives.
+    afterwards: Callable[[Model, Window, Verdict], None] | None = None
 
     def judge(self, window: Window, quality: Quality) -> Verdict:
-        return self.judge_all([window], [quality])[0]
+        return next(answers([(self, window, quality)]))
 
     @property
     def model_id(self) -> str | None:
@@ -65,7 +49,24 @@ class LoadedMethod:
         return score is not None and score.class_error is not None
 
     def always(self, verdict: Verdict) -> Self:
-        return replace(self, judge_all=lambda windows, qualities: [verdict] * len(windows))
+        return replace(self, instead=lambda window, quality: verdict)
+
+
+Question = tuple[LoadedMethod, Window, Quality]
+
+
+def answers(questions: Sequence[Question]) -> Iterator[Verdict]:
+    """The models judge together, whichever assets they are of. What a method keeps of a window is kept in turn."""
+    cases = [Case(method.model, window, quality) for method, window, quality in questions if not method.instead]
+    verdicts = iter(judge_cases(cases))
+    for method, window, quality in questions:
+        if method.instead:
+            yield method.instead(window, quality)
+            continue
+        verdict = next(verdicts)
+        if method.afterwards and method.model:
+            method.afterwards(method.model, window, verdict)
+        yield verdict
 
 
 def methods_of(models: Sequence[Model], armed: Sequence[str] | None = None) -> tuple[LoadedMethod, ...]:
@@ -74,8 +75,8 @@ def methods_of(models: Sequence[Model], armed: Sequence[str] | None = None) -> t
         if count > 1:
             raise InputError(f"{count} of the models are for {method}. Give one model for each method.")
     if not models:
-        return tuple(LoadedMethod.of(name, None, armed=False) for name in PAPER_METHODS)
+        return tuple(LoadedMethod(name, None, armed=False) for name in PAPER_METHODS)
     return tuple(
-        LoadedMethod.of(model.method, model, armed=not model.why_not_armed if armed is None else model.method in armed)
+        LoadedMethod(model.method, model, armed=not model.why_not_armed if armed is None else model.method in armed)
         for model in models
     )

@@ -16,7 +16,7 @@ from humwatch.pipeline.diagnosis import model_file
 from humwatch.pipeline.diagnosis.features.centred import Centred
 from humwatch.pipeline.diagnosis.features.signals import OPERATING, Signals, signal_rows
 from humwatch.pipeline.diagnosis.learning.arming import why_not_armed
-from humwatch.pipeline.diagnosis.methods.interface import Arrays, Measurement, Method, ModelInfo
+from humwatch.pipeline.diagnosis.methods.interface import Arrays, Measurement, Method, ModelInfo, Recipe
 from humwatch.pipeline.diagnosis.methods.registry import METHODS, Cost, method_named
 from humwatch.pipeline.diagnosis.model_binding import Misfit, bound_rows, channel_misfit, timing_misfit
 from humwatch.pipeline.diagnosis.operating_tags import signals_for
@@ -83,12 +83,7 @@ class Model:
         return f"{line}; simulated data" if self.info.simulated else line
 
     def save(self, path: Path | str) -> None:
-        write_atomically(Path(path), self._packed)
-
-    @cached_property
-    def _packed(self) -> bytes:
-        """A fleet's worker saves one model in the folder of every asset that uses it."""
-        return model_file.pack(self._members)
+        write_atomically(Path(path), model_file.pack(self._members))
 
     def check_fits(self, stream: Stream) -> None:
         self.rows(stream)
@@ -113,22 +108,23 @@ class Model:
     def judges_each_channel(self) -> bool:
         return self._method.judges_each_channel
 
-    def verdicts(self, batch: Sequence[Passed], rows: list[int]) -> list[Verdict]:
-        """For windows that are alike in form, and whose streams have these `rows`.
+    @cached_property
+    def kind(self) -> str:
+        """Models of one kind fit the same streams and measure them alike. They differ only in what they learned."""
+        return self.info.model_dump_json(include={*Recipe.model_fields, "method", "selectors", "simulated"})
 
-        Every channel but a window's `failed` must have passed the gate, which `judge` sees to.
-        """
-        channels = [batch[0].window.stream.channels[row].name for row in rows]
-        return self._method.verdicts(self.arrays, self._measure(batch, rows), self.info, channels)
+    def verdicts(self, measurements: Sequence[Measurement], channels: list[str]) -> list[Verdict]:
+        """`channels` names the model's axes as the windows spell them."""
+        return self._method.verdicts(self.arrays, measurements, self.info, channels)
 
     def explain(self, window: Window, failed: Collection[str] = ()) -> Arrays:
-        """What the console's Why view draws. The channels are as for `verdicts`."""
+        """What the console's Why view draws. The channels are as for `measure`."""
         passed = Passed(window, failed if self.judges_each_channel else ())
-        return self._method.explain(self.arrays, self._measure([passed], self.rows(window.stream))[0], self.info)
+        return self._method.explain(self.arrays, self.measure([passed], self.rows(window.stream))[0], self.info)
 
     def features(self, window: Window) -> np.ndarray:
         """As measured, before any reference. The window must have passed the gate."""
-        return self._measure([Passed(window)], self.rows(window.stream))[0].features
+        return self.measure([Passed(window)], self.rows(window.stream))[0].features
 
     def warm_up(self) -> None:
         """Loads the kernels and prepares the noise modes, so that the first window is as quick as the rest."""
@@ -137,7 +133,11 @@ class Model:
             data = np.random.default_rng(0).normal(size=(len(info.units), info.window_samples))
             self._method.measure([Signals(data, info.rate_hz, info.mains_hz, np.ones(len(OPERATING)))], info)
 
-    def _measure(self, batch: Sequence[Passed], rows: list[int]) -> list[Measurement]:
+    def measure(self, batch: Sequence[Passed], rows: list[int]) -> list[Measurement]:
+        """For windows that are alike in form, and whose streams have these `rows`.
+
+        Every channel but a window's `failed` must have passed the gate, which `judge` sees to.
+        """
         method, info = self._method, self.info
         recipe = method.sharing_key and method.sharing_key(info)
         kind = recipe, *rows, info.operating_names, info.tags and info.operating_units

@@ -88,8 +88,8 @@ def damaged(path: Path, error: Exception) -> InputError:
 
 
 def _array(content: bytes) -> np.ndarray:
-    array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+    array = np.lib.format.read_array(stream := io.BytesIO(content), allow_pickle=False)
     if array.dtype.kind not in "bif" or not np.isfinite(array).all():
         raise ValueError("an array holds something other than finite numbers")
-    array.flags.writeable = False
-    return array
+    # A view of the bytes, which are kept for saving. It is read-only, and a fleet's models take half the memory.
+    return np.ndarray(array.shape, array.dtype, content, stream.tell() - array.nbytes, array.strides)

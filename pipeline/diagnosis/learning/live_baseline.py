@@ -10,7 +10,7 @@ from pathlib import Path
 from humwatch.daq.errors import InputError
 from humwatch.daq.stream import Stream, Window
 from humwatch.pipeline.diagnosis.features.signals import signal_rows
-from humwatch.pipeline.diagnosis.judge import judge_all, refusal
+from humwatch.pipeline.diagnosis.judge import judge, refusal
 from humwatch.pipeline.diagnosis.learning import baseline_drafts as drafts
 from humwatch.pipeline.diagnosis.learning.baseline_collector import Candidate, Collected, Collector
 from humwatch.pipeline.diagnosis.learning.baseline_needs import BaselineNeeds
@@ -93,19 +93,15 @@ class LiveBaseline:
         try:
             if model is None:
                 return self._collect(state, window, quality)
-            return self.judge_and_collect(model, [window], [quality])[0]
+            verdict = judge(model, window, quality)
+            self.keep_if_due(model, window, verdict)
+            return verdict
         except InputError as error:
             message = f"{error} If the change is meant, run `humwatch baseline relearn`."
             return cannot_assess(Reason.BASELINE_MISFIT, message)
 
-    def judge_and_collect(self, model: Model, windows: Sequence[Window], qualities: Sequence[Quality]) -> list[Verdict]:
-        """Judges with an approved version, and now and then keeps a usable window as a candidate for the next."""
-        verdicts = judge_all(model, windows, qualities)
-        for window, verdict in zip(windows, verdicts, strict=True):
-            self._keep_if_due(model, window, verdict)
-        return verdicts
-
-    def _keep_if_due(self, model: Model, window: Window, verdict: Verdict) -> None:
+    def keep_if_due(self, model: Model, window: Window, verdict: Verdict) -> None:
+        """Now and then, a usable window that an approved version has judged becomes a candidate for the next."""
         usable = "score" in verdict.details and not verdict.details.keys() & {"channels", "advice", "tags"}
         # Half a window of slack keeps the clock's rounding from skipping one too many.
         due = abs(window.time - self._last_candidate) >= self._candidate_seconds - model.info.window_seconds / 2

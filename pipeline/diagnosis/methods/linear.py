@@ -80,16 +80,16 @@ def whiten(arrays: Arrays, differences: Floats) -> Floats:
 
 def squared_distances(points: Floats, others: Floats) -> Floats:
     """Shaped (points, others)."""
-    lengths = np.einsum("ij,ij->i", points, points)[:, None] + np.einsum("ij,ij->i", others, others)
+    lengths = np.vecdot(points, points)[:, None] + np.vecdot(others, others)
     return np.maximum(lengths - 2 * product(points, others.T), 0)
 
 
 def nearest_on_path(points: Floats, corners: Floats) -> Floats:
     """Each point's nearest place on the line through the corners: 1.5 is midway from the second to the third."""
-    steps = np.diff(corners, axis=0)
-    lengths = np.maximum(np.einsum("ij,ij->i", steps, steps), 1e-300)
-    along = product(points, steps.T) - np.einsum("ij,ij->i", corners[:-1], steps)
-    shares = np.clip(along / lengths, 0, 1)
+    steps = corners[1:] - corners[:-1]
+    lengths = np.maximum(np.vecdot(steps, steps), 1e-300)
+    along = product(points, steps.T) - np.vecdot(corners[:-1], steps)
+    shares = np.minimum(np.maximum(along / lengths, 0), 1)
     squared = squared_distances(points, corners[:-1]) - shares * (2 * along - shares * lengths)
     step = squared.argmin(axis=1)
     return step + shares[np.arange(len(points)), step]

@@ -57,8 +57,9 @@ def strangeness(arrays: Arrays, features: Floats, classes: Integers) -> Floats:
     if "amounts" not in arrays:
         return np.maximum(distance / arrays["limits"][0], _nearness(points, centres)[1] / arrays["limits"][1])
     # Between two amounts of a fault is still that fault. Between none and some is not healthy.
-    in_between = np.where(arrays["amounts"][named] > 0, _off_path(points, centres, named), np.inf)
-    return np.minimum(distance, in_between) / arrays["limits"][0]
+    if (faults := arrays["amounts"][named] > 0).any():
+        distance[faults] = np.minimum(distance[faults], _off_path(points[faults], centres, named[faults]))
+    return distance / arrays["limits"][0]
 
 
 def fit_shape(data: Labelled) -> Arrays:

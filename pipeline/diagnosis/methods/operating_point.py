@@ -91,18 +91,21 @@ def doubts(arrays: Arrays, shape: Arrays, features: Floats, classes: Integers, r
     supply, healthy = features[:, -len(roles) :], arrays["healthy"][0]
     # With the voltage known, a load cannot mimic the flux of a fault, so the span between the examples is safe too.
     gaps = _gaps(arrays, supply, classes, spanning=len(roles) > 1) / arrays["tolerance"]
-    may_be_load = np.zeros(len(features))
-    if "current" in roles and healthy in shape["classes"]:
-        points, centres = _without_current(shape | arrays, features, roles)
-        named, is_fault = np.searchsorted(shape["classes"], classes), classes != healthy
+    may_be_load, is_fault = np.zeros(len(features)), classes != healthy
+    if "current" not in roles or healthy not in shape["classes"]:
+        return Doubts(gaps.max(axis=1), may_be_load)
+    if not is_fault.all():
+        gaps[~is_fault, 0] = np.maximum(gaps[~is_fault, 0], _towards_faults(supply[~is_fault, 0], arrays))
+    if is_fault.any():
+        points, centres = _without_current(shape | arrays, features[is_fault], roles)
+        named, supply = np.searchsorted(shape["classes"], classes[is_fault]), supply[is_fault]
         way = _ways(points, centres, np.searchsorted(shape["classes"], healthy))[np.arange(len(named)), named]
         # At a current that the healthy examples drew too, the current is no part of the evidence.
-        drawn = _gaps(arrays, supply, np.full_like(classes, healthy))[:, 0] > LEAST_TOLERANCE["current"]
-        may_be_load = np.where(is_fault & drawn, arrays["reach"][named] / np.maximum(way, 0.01), 0)
-        gaps[:, 0] = np.where(is_fault, gaps[:, 0], np.maximum(gaps[:, 0], _towards_faults(supply[:, 0], arrays)))
+        drawn = _gaps(arrays, supply, np.full_like(named, healthy))[:, 0] > LEAST_TOLERANCE["current"]
+        may_be_load[is_fault] = drawn * arrays["reach"][named] / np.maximum(way, 0.01)
         if "amounts" in shape:
             between = _off_path(nearest_on_path(points, centres), supply[:, 0], arrays, shape["classes"])
-            gaps[:, 0] = np.where(is_fault, np.minimum(gaps[:, 0], between), gaps[:, 0])
+            gaps[is_fault, 0] = np.minimum(gaps[is_fault, 0], between)
     return Doubts(gaps.max(axis=1), may_be_load)
 
 
@@ -115,10 +118,11 @@ def _seen(data: Labelled, roles: Sequence[Role]) -> Arrays:
 def _gaps(arrays: Arrays, supply: Floats, classes: Integers, *, spanning: bool = False) -> Floats:
     """How far each value is from the nearest that its class's examples had, or from their whole span."""
     gaps = np.zeros_like(supply)
-    for one in np.intersect1d(classes, arrays["seen_classes"]):
-        offsets = supply[classes == one, None] - arrays["seen"][arrays["seen_classes"] == one]
-        within = spanning & (offsets.min(axis=1) < 0) & (offsets.max(axis=1) > 0)
-        gaps[classes == one] = np.where(within, 0, np.abs(offsets).min(axis=1))
+    for one in set(classes.tolist()):
+        if len(seen := arrays["seen"][arrays["seen_classes"] == one]):
+            offsets = supply[classes == one, None] - seen
+            beyond = not spanning or ~((offsets.min(axis=1) < 0) & (offsets.max(axis=1) > 0))
+            gaps[classes == one] = np.abs(offsets).min(axis=1) * beyond
     return gaps
 
 
@@ -132,9 +136,10 @@ def _towards_faults(current: Floats, arrays: Arrays) -> Floats:
 
 def _off_path(place: Floats, current: Floats, arrays: Arrays, classes: Integers) -> Floats:
     """The current's distance from what the amount at each place on the path draws, as a share of the limit."""
-    usual = np.array([arrays["seen"][arrays["seen_classes"] == one, 0].mean() for one in classes])
+    sums, counts = np.bincount(arrays["seen_classes"], arrays["seen"][:, 0]), np.bincount(arrays["seen_classes"])
+    usual = sums[classes] / counts[classes]
     before = np.minimum(place.astype(np.int64), len(usual) - 2)
-    share, step = place - before, np.diff(usual)[before]
+    share, step = place - before, usual[before + 1] - usual[before]
     limit = arrays["tolerance"][0] + 4 * BOW * share * (1 - share) * np.abs(step)
     return np.abs(current - usual[before] - share * step) / limit
 

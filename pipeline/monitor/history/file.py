@@ -25,15 +25,13 @@ log = logging.getLogger(__name__)
 
 # A loss is over at once, but is told for this long. Its alarm then waits to be acknowledged.
 LOSS_TOLD_SECONDS = 60.0
-# The writer works from its cache, and could go on for days in a file that nobody else can open.
-CHECK_SECONDS = 2.0
 # The writer only touches the ends of its tables, and a fleet has hundreds of writers.
 CACHE_KILOBYTES = 256
 FAILURES = (sqlite3.Error, OSError, InputError, ValidationError)
 
 
 class HistoryFile:
-    def __init__(self, folder: DataFolder, keep_days: float, *, strict: bool) -> None:
+    def __init__(self, folder: DataFolder, keep_days: float, *, strict: bool, check_seconds: float) -> None:
         """If `strict`, a history of a later release is an error. Nothing else is."""
         self._folder, self._keep_seconds = folder, keep_days * 86400
         self._history: History | None = None
@@ -43,7 +41,7 @@ class HistoryFile:
         # What a new file needs before its first window.
         self._standing = Record()
         self._models_kept = False
-        self._check_at = 0.0
+        self._check_seconds, self._check_at = check_seconds, 0.0
         self.handover = Handover()
         try:
             self.handover = self._open().handover()
@@ -83,7 +81,7 @@ class HistoryFile:
     def _open(self) -> History:
         self._history, self._models_kept = History(self._folder), False
         self._history.db.execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
-        self._identity, self._check_at = self._folder.history.stat(), time.monotonic() + CHECK_SECONDS
+        self._identity, self._check_at = self._folder.history.stat(), time.monotonic() + self._check_seconds
         return self._history
 
     def close(self) -> None:
@@ -92,7 +90,8 @@ class HistoryFile:
             history.close()
 
     def _check(self) -> None:
-        self._check_at = time.monotonic() + CHECK_SECONDS
+        """The writer works from its cache, and could go on for days in a file that nobody else can open."""
+        self._check_at = time.monotonic() + self._check_seconds
         with History(self._folder, read_only=True) as afresh:
             afresh.handover()
             afresh.setups()

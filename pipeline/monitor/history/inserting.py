@@ -48,11 +48,12 @@ def insert(history: History, records: Iterable[Record], keep_seconds: float) -> 
         if not has_days(history):
             db.execute(_DAYS_FROM_HOURS)
         unsummed: _Unsummed = {}
+        listed: set[tuple[str, str]] = set()
         for record in records:
             for table in TABLES if record.wipe_first else ():
                 db.execute(f"DELETE FROM {table}")
                 unsummed.clear()
-            if record.window is not None and (added := _insert_window(history, record.window, unsummed)):
+            if record.window is not None and (added := _insert_window(history, record.window, listed, unsummed)):
                 last_id = added
                 if last_id % PRUNE_EVERY_WINDOWS == 0:
                     # Age is counted in windows, so that a wrong clock cannot erase anything.
@@ -85,12 +86,16 @@ def _insert_rows(history: History, statement: str, rows: Sequence[tuple[object, 
         history.db.execute(statement.format(places), list(chain.from_iterable(some)))
 
 
-def _insert_window(history: History, window: JudgedWindow, unsummed: _Unsummed) -> int | None:
-    """Its id, or None if the history had it already."""
+def _insert_window(
+    history: History, window: JudgedWindow, listed: set[tuple[str, str]], unsummed: _Unsummed
+) -> int | None:
+    """Its id, or None if the history had it already. `listed` holds the runs and setups that it is known to have."""
     db, run, series = history.db, window.stream.run_id, series_of(window)
     setup = json.dumps(window.setup.model_dump(), sort_keys=True)
-    db.execute("INSERT OR IGNORE INTO runs VALUES (NULL, ?, ?)", (run, STREAM.dump_json(window.stream).decode()))
-    db.execute("INSERT OR IGNORE INTO setups VALUES (NULL, ?)", (setup,))
+    if (run, setup) not in listed:
+        listed.add((run, setup))
+        db.execute("INSERT OR IGNORE INTO runs VALUES (NULL, ?, ?)", (run, STREAM.dump_json(window.stream).decode()))
+        db.execute("INSERT OR IGNORE INTO setups VALUES (NULL, ?)", (setup,))
     added = db.execute(
         "INSERT OR IGNORE INTO windows VALUES "
         "(NULL, (SELECT id FROM runs WHERE run = ?), ?, ?, (SELECT id FROM setups WHERE setup = ?), ?)",

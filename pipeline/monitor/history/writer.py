@@ -14,6 +14,8 @@ from humwatch.pipeline.monitor.records import Record
 
 MAX_WAITING = 3600
 RETRY_SECONDS = 2.0
+# A check of the file costs as much as a write, so a writer that gathers its records checks less often.
+CHECK_SECONDS, WRITES_PER_CHECK = 2.0, 10
 DROPPING = "The disk is not keeping up with the history, and results are being dropped from it."
 
 # Hundreds of a fleet's writers that all wait for the interpreter would crowd out the judging, so they take turns.
@@ -30,7 +32,8 @@ class HistoryWriter:
     ) -> None:
         """A record that may wait does so for up to `gather_seconds`, since one write costs far less than several."""
         self._gather_seconds, self._urgent = gather_seconds, threading.Event()
-        self._file = HistoryFile(folder, keep_days, strict=strict)
+        check_seconds = max(CHECK_SECONDS, WRITES_PER_CHECK * gather_seconds)
+        self._file = HistoryFile(folder, keep_days, strict=strict, check_seconds=check_seconds)
         self.handover = self._file.handover
         # The last window that is written.
         self.stored = self.handover.places[-1] if self.handover.places else None

@@ -4,7 +4,8 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -12,24 +13,23 @@ from typing import TYPE_CHECKING
 from humwatch.pipeline.diagnosis.verdict import Reason, Verdict, cannot_assess
 
 if TYPE_CHECKING:
-    from humwatch.daq.stream import Window
-    from humwatch.pipeline.diagnosis.loaded import JudgeAll
-    from humwatch.pipeline.diagnosis.quality.gate import Quality
+    from humwatch.pipeline.diagnosis.loaded import Question
+
+Answers = Callable[[list["Question"]], Iterable[Verdict]]
 
 log = logging.getLogger(__name__)
 
 # The quick methods take a millisecond or so each. On threads of their own they would mostly queue for the interpreter.
 QUICK_LANE = "quick"
-# The most windows that the gate or a quick method takes at once. More would add to the memory and the latency.
+# The most windows that the gate and three quick methods take at once. More would add to the memory and the latency.
 QUICK_BATCH = 16
+QUICK_TASKS = 3 * QUICK_BATCH
 SKIPPED = cannot_assess(Reason.SKIPPED, "The worker was behind and skipped this window.")
 
 
 @dataclass(frozen=True)
 class Task:
-    judge_all: "JudgeAll"
-    window: "Window"
-    quality: "Quality"
+    question: "Question"
     done: Callable[[Verdict], None]
     # Once this moment has passed, a newer window takes the task's place. Infinite for a source that can wait.
     skip_after: float
@@ -38,8 +38,8 @@ class Task:
 class Lane:
     """Takes its queues, one for each asset and method, in turn. So a flooding asset cannot starve the others."""
 
-    def __init__(self, name: str, most_at_once: int = 1) -> None:
-        self._most_at_once = most_at_once
+    def __init__(self, name: str, answers: Answers, most_at_once: int = 1) -> None:
+        self._answers, self._most_at_once = answers, most_at_once
         self.busy_since: float | None = None
         self._queues: dict[Hashable, deque[Task]] = {}
         self._changed = threading.Condition()
@@ -50,12 +50,19 @@ class Lane:
     def submit(self, queue: Hashable, task: Task) -> None:
         with self._changed:
             self._queues.setdefault(queue, deque()).append(task)
-            self._changed.notify()
+            self._changed.notify_all()
+
+    @contextmanager
+    def gathering(self, wait_until: float) -> Iterator[None]:
+        """Takes the tasks that are submitted inside as one batch. Then waits for their verdicts, if there is time."""
+        with self._changed:
+            yield
+            self._changed.wait_for(lambda: not (self._queues or self.busy_since), wait_until - time.monotonic())
 
     def close(self) -> None:
         with self._changed:
             self._closed = True
-            self._changed.notify()
+            self._changed.notify_all()
         self._thread.join(2)
 
     def _run(self) -> None:
@@ -64,31 +71,29 @@ class Lane:
 
     def _serve_one_batch(self) -> bool:
         with self._changed:
+            self.busy_since = None
+            self._changed.notify_all()
             self._changed.wait_for(lambda: self._queues or self._closed)
             if self._closed:
                 return False
             skipped, tasks = self._take()
+            self.busy_since = time.monotonic()
         for task in skipped:
             task.done(SKIPPED)
-        self.busy_since = time.monotonic()
-        verdicts = _verdicts(tasks)
-        self.busy_since = None
+        verdicts = _verdicts(self._answers, [task.question for task in tasks])
         for task, verdict in zip(tasks, verdicts, strict=True):
             task.done(verdict)
         return True
 
     def _take(self) -> tuple[list[Task], list[Task]]:
-        """Those that newer windows replace; and the task whose turn it is, with others that have the same judge."""
+        """Those that newer windows replace; and the tasks whose turn it is."""
         skipped: list[Task] = []
         tasks: list[Task] = []
         served: set[Hashable] = set()
-        # Where each asset has its own models, looking through every queue would cost more than the judging.
-        now, turns = time.monotonic(), deque(islice(self._queues, 3 * self._most_at_once))
+        now, turns = time.monotonic(), deque(islice(self._queues, self._most_at_once))
         while turns and len(tasks) < self._most_at_once:
             waiting = self._queues[queue := turns.popleft()]
             behind = now > waiting[0].skip_after
-            if tasks and waiting[-1 if behind else 0].judge_all != tasks[0].judge_all:
-                continue
             # A skip must not be told before an earlier window's verdict.
             if behind and len(waiting) > 1 and queue in served:
                 continue
@@ -102,12 +107,15 @@ class Lane:
         return skipped, tasks
 
 
-def _verdicts(tasks: list[Task]) -> list[Verdict]:
+def _verdicts(answers: Answers, questions: "list[Question]") -> list[Verdict]:
+    """One window that breaks a method must not end the watch, spoil another's verdict, or come back after a restart."""
+    verdicts = []
     try:
-        return tasks[0].judge_all([task.window for task in tasks], [task.quality for task in tasks])
+        for verdict in answers(questions):
+            verdicts.append(verdict)
     except Exception as error:
-        # One window that breaks a method must not end the watch, spoil another's verdict, or come back after a restart.
-        if len(tasks) > 1:
-            return [verdict for task in tasks for verdict in _verdicts([task])]
+        if len(questions) > 1:
+            return verdicts + [_verdicts(answers, [its])[0] for its in questions[len(verdicts) :]]
         log.exception("A method failed on a window.")
         return [cannot_assess(Reason.ERROR, f"The method failed: {error}")]
+    return verdicts

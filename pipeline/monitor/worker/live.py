@@ -1,14 +1,14 @@
 """Watches a transformer with the models that were given, and the baseline that it learns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from humwatch.daq.errors import InputError
 from humwatch.daq.folder import DataFolder
 from humwatch.daq.stream import Stream, Window
 from humwatch.pipeline.diagnosis.learning.live_baseline import LEARNING, LiveBaseline
 from humwatch.pipeline.diagnosis.learning.live_reference import LiveReference
-from humwatch.pipeline.diagnosis.loaded import LoadedMethod, in_turn, methods_of
+from humwatch.pipeline.diagnosis.loaded import LoadedMethod, methods_of
 from humwatch.pipeline.diagnosis.model import Model
 from humwatch.pipeline.diagnosis.quality.gate import Quality
 from humwatch.pipeline.diagnosis.verdict import Reason, Verdict, cannot_assess
@@ -16,17 +16,6 @@ from humwatch.pipeline.monitor.alarms.settings import AlarmSettings
 from humwatch.pipeline.monitor.asset.job import Instructions
 
 NOT_LIVE = "That address plays a recording, which must not reach a live history. Use `humwatch replay`."
-
-
-@dataclass(frozen=True)
-class _Approved:
-    """Equal from one window to the next, so that a lane judges them together."""
-
-    baseline: LiveBaseline
-    model: Model
-
-    def __call__(self, windows: Sequence[Window], qualities: Sequence[Quality]) -> list[Verdict]:
-        return self.baseline.judge_and_collect(self.model, windows, qualities)
 
 
 class LiveMode:
@@ -82,7 +71,7 @@ class LiveMode:
         if not (self._baseline and method.model and method.model.info.settings.relative):
             return method
         model = self._reference.referenced(method.model, self._baseline.version)
-        return LoadedMethod.of(method.name, model, armed=method.armed)
+        return LoadedMethod(method.name, model, armed=method.armed)
 
     def _learnt(self, baseline: LiveBaseline) -> LoadedMethod:
         def learn(window: Window, quality: Quality) -> Verdict:
@@ -96,8 +85,8 @@ class LiveMode:
             model = baseline.model
         except InputError as error:
             return _damaged(baseline.method, str(error))
-        method = LoadedMethod.of(baseline.method, model, armed=self._armed is None or baseline.method in self._armed)
-        return replace(method, judge_all=_Approved(baseline, model) if model else in_turn(learn))
+        method = LoadedMethod(baseline.method, model, armed=self._armed is None or baseline.method in self._armed)
+        return replace(method, afterwards=baseline.keep_if_due) if model else replace(method, instead=learn)
 
 
 def streaming_methods(models: Sequence[Model], armed: Sequence[str] | None) -> tuple[LoadedMethod, ...]:
@@ -111,4 +100,4 @@ def streaming_methods(models: Sequence[Model], armed: Sequence[str] | None) -> t
 
 
 def _damaged(name: str, why: str) -> LoadedMethod:
-    return LoadedMethod.of(name, None, armed=True).always(cannot_assess(Reason.MODEL_DAMAGED, why))
+    return LoadedMethod(name, None, armed=True).always(cannot_assess(Reason.MODEL_DAMAGED, why))

@@ -14,7 +14,7 @@ from humwatch.daq.net.hub import Hub
 from humwatch.daq.net.keys import Keys
 from humwatch.pipeline.monitor.commands import Status
 from humwatch.pipeline.monitor.messages import EveryResult, Progress, Stopped, WorkerStatus
-from humwatch.pipeline.monitor.worker.lanes import QUICK_BATCH, QUICK_LANE, Lane
+from humwatch.pipeline.monitor.worker.lanes import QUICK_BATCH, QUICK_LANE, QUICK_TASKS, Lane
 from humwatch.pipeline.monitor.worker.pacing import Pacing
 
 if TYPE_CHECKING:
@@ -118,8 +118,10 @@ class Worker:
         self._publish_status()
 
     def _lane(self, method: str) -> Lane:
+        from humwatch.pipeline.diagnosis.loaded import answers
+
         if method not in self._lanes:
-            self._lanes[method] = Lane(method, QUICK_BATCH if method == QUICK_LANE else 1)
+            self._lanes[method] = Lane(method, answers, QUICK_TASKS if method == QUICK_LANE else 1)
         return self._lanes[method]
 
     def _turn(self) -> None:
@@ -133,11 +135,20 @@ class Worker:
             self._keep_house()
 
     def _receive(self, assets: "list[AssetShell]") -> None:
-        if assets:
-            from humwatch.pipeline.monitor.worker.shell import receive_all
+        if not assets:
+            return
+        from humwatch.pipeline.monitor.worker.shell import gated_batches
 
-            if receive_all(assets):
-                self._next_turn_at = max(self._next_turn_at, time.monotonic() + GATHER_SECONDS)
+        live: list[bool] = []
+        wait_until = time.monotonic() + self._pacing.judging
+        for batch in gated_batches(assets):
+            with self._lane(QUICK_LANE).gathering(wait_until):
+                for asset, message, window, quality in batch:
+                    asset.take_window(message, window, quality)
+                    live.append(message.live)
+            self._hub.serve(0)
+        if 0 < len(live) < QUICK_BATCH // 2 and not any(live):
+            self._next_turn_at = max(self._next_turn_at, time.monotonic() + GATHER_SECONDS)
 
     def _keep_house(self) -> None:
         now = self._housekeeping_at = time.monotonic()

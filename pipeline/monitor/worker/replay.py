@@ -69,7 +69,7 @@ class AsRecorded(_Replay):
 
     def _method(self, name: str, recorded: Result | None) -> LoadedMethod:
         model = self._models.get(self._setup.models[name] or "")
-        method = LoadedMethod.of(name, model, armed=name in self._setup.armed)
+        method = LoadedMethod(name, model, armed=name in self._setup.armed)
         if recorded is None:
             return method.always(NEVER_JUDGED)
         return method.always(recorded.verdict) if recorded.reason in NOT_FROM_THE_SIGNAL else method

@@ -1,7 +1,7 @@
 """Connects one asset's state machine to acquisition, the lanes, the history and the hub."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from functools import partial
 from itertools import islice
@@ -148,7 +148,7 @@ class AssetShell:
                 def done(verdict: Verdict) -> None:
                     self.feed_soon(Judged(job, method, verdict))
 
-                task = Task(method.judge_all, job.window, job.quality, done, skip_after)
+                task = Task((method, job.window, job.quality), done, skip_after)
                 self._lane_of(method.name if method.slow else QUICK_LANE).submit((self.plan.name, method.name), task)
             case Store(record, then):
                 when_written = partial(self._hub.call_soon, partial(self._carry_out, then)) if then else None
@@ -168,19 +168,12 @@ class AssetShell:
                 self._hub.publish(effect)
 
 
-def receive_all(assets: Iterable[AssetShell]) -> bool:
-    """Takes what has arrived for these assets. Their windows go through the gate together.
-
-    Returns whether to let the next ones gather, as these were few and none of them was live.
-    """
-    live: list[bool] = []
+def gated_batches(assets: Iterable[AssetShell]) -> Iterator[list[tuple[AssetShell, WindowMessage, Window, Quality]]]:
+    """What has arrived for these assets. Their windows go through the gate together."""
     arrived = ((asset, message, message.window) for asset in assets for message in asset.receive())
     for first in arrived:
         batch = [first, *islice(arrived, min(batch_size(first[2]), QUICK_BATCH) - 1)]
-        for (asset, message, window), quality in zip(batch, inspect_all([its[2] for its in batch]), strict=True):
-            asset.take_window(message, window, quality)
-            live.append(message.live)
-    return 0 < len(live) < MOST_MESSAGES // 2 and not any(live)
+        yield [(*its, quality) for its, quality in zip(batch, inspect_all([its[2] for its in batch]), strict=True)]
 
 
 def _now() -> Now:

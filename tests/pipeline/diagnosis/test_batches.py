@@ -6,13 +6,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from humwatch.pipeline.diagnosis.features.statistics import dot
-from humwatch.pipeline.diagnosis.judge import judge_all
+from humwatch.pipeline.diagnosis.judge import Case, judge, judge_all, judge_cases
 from humwatch.pipeline.diagnosis.learning.examples import Example
 from humwatch.pipeline.diagnosis.learning.training import train
 from humwatch.pipeline.diagnosis.methods.baseline.assessment import assess
 from humwatch.pipeline.diagnosis.methods.baseline.features import Observed
 from humwatch.pipeline.diagnosis.methods.registry import method_named
-from humwatch.pipeline.diagnosis.quality.gate import inspect_all
+from humwatch.pipeline.diagnosis.methods.settings import TrainingSettings
+from humwatch.pipeline.diagnosis.quality.gate import inspect, inspect_all
 
 BENCH_STATES = [
     {},
@@ -75,6 +76,21 @@ def test_a_window_gets_the_same_bits_in_any_batch_as_alone(case, data):
     models, windows, alone = case
     places = data.draw(st.lists(st.integers(0, len(windows) - 1), min_size=2, max_size=20))
     assert outcomes(models, [windows[place] for place in places]) == [alone[place] for place in places]
+
+
+def test_each_asset_is_judged_by_its_own_model_though_all_are_measured_together(every_model, sim_windows):
+    def baseline_of(settings=None, **state):
+        examples = [Example(window, "0", "run") for window in sim_windows(10, **state)]
+        return train(examples, "baseline", settings=settings or TrainingSettings())
+
+    own = [baseline_of(), baseline_of(shorted_turns=30), baseline_of(TrainingSettings(channels=("y",)))]
+    assert own[0].kind == own[1].kind != own[2].kind
+    models = [*own, every_model["spectral"], every_model["vmd-mlp"], None]
+    windows = [sim_windows(seed=5, **state)[0] for state in ({}, {"shorted_turns": 30}, {"sensor_y": "dead"})]
+    cases = [Case(model, window, inspect(window)) for window in windows for model in models]
+    verdicts = judge_cases(cases)
+    assert verdicts == [judge(model, replace(window), quality) for model, window, quality in cases]
+    assert [its.state == "healthy" for its in verdicts[:2] + verdicts[6:8]] == [True, False, False, True]
 
 
 def test_streams_of_different_forms_may_be_mixed(sim_windows):

@@ -33,7 +33,7 @@ def method(name, *, slow):
         score_text="",
         info=SimpleNamespace(score=SimpleNamespace(class_error=0)),
     )
-    return LoadedMethod(name, model, True, None)
+    return LoadedMethod(name, model, True)
 
 
 class Driver:

@@ -11,7 +11,7 @@ from humwatch.daq.files.source import read_windows
 from humwatch.daq.folder import DataFolder
 from humwatch.daq.recording.catalog import list_parts
 from humwatch.pipeline.diagnosis import loaded
-from humwatch.pipeline.diagnosis.judge import judge_all
+from humwatch.pipeline.diagnosis.judge import judge_cases
 from humwatch.pipeline.monitor.history.store import History
 from humwatch.pipeline.monitor.incidents import bundle as bundles
 from humwatch.pipeline.monitor.incidents import collector
@@ -41,13 +41,13 @@ def test_a_remote_worker_gets_five_minutes_each_side_although_retention_races_it
     monkeypatch.setattr(fetch, "PIECE_VALUES", 50_000)
     plant.worker_folder = DataFolder(tmp_path / "worker")
 
-    def judge_late(model, windows, qualities):
+    def judge_late(cases):
         """Acquisition gets as far ahead of the alarm's window as it can."""
-        if any(window.index == 141 for window in windows):
-            plant.eventually(lambda: plant.acquisition.lifeline.news.windows >= windows[0].index + WINDOWS_AHEAD)
-        return judge_all(model, windows, qualities)
+        if any(case.window.index == 141 for case in cases):
+            plant.eventually(lambda: plant.acquisition.lifeline.news.windows >= cases[0].window.index + WINDOWS_AHEAD)
+        return judge_cases(cases)
 
-    monkeypatch.setattr(loaded, "judge_all", judge_late)
+    monkeypatch.setattr(loaded, "judge_cases", judge_late)
     plant.acquire(1800, [(1400, 1500)], lost=[1305], budget_gb=1e-4, file_seconds=10, capture_seconds=0)
     plant.work()
     bundle, incident = plant.completed()

@@ -1,5 +1,6 @@
 import math
 import threading
+import time
 from contextlib import closing
 
 import pytest
@@ -11,22 +12,25 @@ from humwatch.pipeline.monitor.worker.lanes import Lane, Task
 HEALTHY = Verdict("healthy")
 
 
-def healthy(windows, qualities):
-    return [Verdict("healthy", message=f"one of {len(windows)}") for window in windows if 1 / window]
+def answers(questions):
+    """A question is a number, of which 0 breaks the method, or an event to wait for."""
+    for question in questions:
+        if question.wait() if isinstance(question, threading.Event) else 1 / question:
+            yield Verdict("healthy", message=f"one of {len(questions)}")
 
 
 def run_behind_a_blockage(tasks, eventually, most_at_once=1, noting="reason"):
     """Queues (asset, number, skip_after) while the lane is busy, and returns what comes out."""
     go, done = threading.Event(), []
-    with closing(Lane("m", most_at_once)) as lane:
-        lane.submit("blocker", Task(lambda *_: go.wait() and [HEALTHY], None, None, lambda verdict: None, math.inf))
+    with closing(Lane("m", answers, most_at_once)) as lane:
+        lane.submit("blocker", Task(go, lambda verdict: None, math.inf))
         eventually(lambda: lane.busy_since)
-        for asset, number, skip_after, *judge in tasks:
+        for asset, number, skip_after in tasks:
 
             def note(verdict, name=f"{asset}{number}"):
                 done.append((name, getattr(verdict, noting)))
 
-            lane.submit(asset, Task(judge[0] if judge else healthy, number + 1, None, note, skip_after))
+            lane.submit(asset, Task(number + 1, note, skip_after))
         go.set()
         eventually(lambda: len(done) == len(tasks))
     return done
@@ -44,23 +48,37 @@ def test_a_flooding_asset_takes_turns_with_the_others(eventually):
 
 def test_a_method_that_fails_reads_cannot_assess(eventually):
     done = []
-    with closing(Lane("m")) as lane:
-        lane.submit("a", Task(healthy, 0, None, done.append, math.inf))
+    with closing(Lane("m", answers)) as lane:
+        lane.submit("a", Task(0, done.append, math.inf))
         assert (eventually(lambda: done)[0].state, done[0].reason) == ("cannot_assess", "error")
 
 
-def test_windows_of_one_judge_go_together_and_each_asset_keeps_its_order(eventually):
-    def other(windows, qualities):
-        return [HEALTHY] * len(windows)
+def test_waiting_windows_go_together_and_each_asset_keeps_its_order(eventually):
+    tasks = [("a", 0, math.inf), ("a", 1, math.inf), ("a", 2, math.inf), ("b", 0, math.inf)]
+    done = run_behind_a_blockage(tasks, eventually, 3, "message")
+    assert done == [("a0", "one of 3"), ("b0", "one of 3"), ("a1", "one of 3"), ("a2", "one of 1")]
 
-    tasks = [("a", 0, math.inf), ("a", 1, math.inf, other), ("a", 2, math.inf), ("b", 0, math.inf), ("b", 1, math.inf)]
-    done = run_behind_a_blockage(tasks, eventually, 8, "message")
-    assert done == [("a0", "one of 3"), ("b0", "one of 3"), ("b1", "one of 3"), ("a1", None), ("a2", "one of 1")]
+
+def test_gathered_tasks_are_one_batch_and_are_waited_for_only_so_long():
+    go, done = threading.Event(), []
+    with closing(Lane("m", answers, 8)) as lane:
+        with lane.gathering(time.monotonic() + 60):
+            for asset in "abc":
+                lane.submit(asset, Task(1, done.append, math.inf))
+                time.sleep(0.005)
+        assert [verdict.message for verdict in done] == ["one of 3"] * 3
+        with lane.gathering(time.monotonic() + 0.01):
+            lane.submit("a", Task(go, done.append, math.inf))
+        assert len(done) == 3
+        go.set()
 
 
 def test_a_window_that_breaks_a_method_spoils_no_other_in_its_batch(eventually):
-    done = run_behind_a_blockage([("a", 0, math.inf), ("b", -1, math.inf), ("c", 0, math.inf)], eventually, 8)
-    assert done == [("a0", None), ("b-1", "error"), ("c0", None)]
+    done = run_behind_a_blockage(
+        [("a", 0, math.inf), ("b", -1, math.inf), ("c", 0, math.inf)], eventually, 8, "message"
+    )
+    # The first is not asked again, since a method may have kept something of it.
+    assert done == [("a0", "one of 3"), ("b-1", "The method failed: division by zero"), ("c0", "one of 1")]
 
 
 def test_a_skip_is_never_told_before_an_earlier_verdict(eventually):
