@@ -24,6 +24,8 @@ from humwatch.daq.recording.writer import write_recording
 from humwatch.daq.stream import Chunk, Window
 
 HOUR = 3600
+# Over the release, in processor time.
+STUDY_GAIN = 2.4
 
 
 def processor_seconds() -> float:
@@ -99,9 +101,19 @@ def analyze_rows(folder: Path, released: Path | None) -> Iterator[Row]:
 
 def study_rows(folder: Path, released: Path | None) -> Iterator[Row]:
     humwatch("simulate", "bench", "-o", folder / "bench")
-    before = processor_seconds()
-    text = measured("study", folder / "bench", "-o", folder / "study")[1]
-    yield "`study` of the simulated 7 x 100 bench set", text, "200 CPU-seconds", met(processor_seconds() - before < 200)
+
+    def study(output: str, **environment: str) -> tuple[float, str]:
+        before = processor_seconds()
+        text = measured("study", folder / "bench", "-o", folder / output, **environment)[1]
+        return processor_seconds() - before, text
+
+    work, most = "`study` of the simulated 7 x 100 bench set", 200.0
+    if released:
+        seconds, text = study("theirs", PYTHONPATH=str(released.resolve()))
+        most = seconds / STUDY_GAIN
+        yield f"{work}, by the release", text, "", ""
+    seconds, text = study("ours")
+    yield work, text, f"{most:.0f} CPU-seconds", met(seconds < most)
 
 
 PARTS = {"baseline": baseline_rows, "analyze": analyze_rows, "study": study_rows}
@@ -110,7 +122,7 @@ PARTS = {"baseline": baseline_rows, "analyze": analyze_rows, "study": study_rows
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--released", type=Path, help="A checkout of 0.1.0, half of whose time is then the target.")
+    parser.add_argument("--released", type=Path, help="A checkout of 0.1.0, whose times then set the targets.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         os.environ["HUMWATCH_HOME"] = name

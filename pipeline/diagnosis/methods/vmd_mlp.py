@@ -1,6 +1,5 @@
 """The VMD paper's method: energy and kurtosis of each mode, PCA, and a small perceptron."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,13 +11,12 @@ from humwatch.pipeline.diagnosis.features.statistics import TINY, energy, kurtos
 from humwatch.pipeline.diagnosis.methods.classifier import Classifier
 from humwatch.pipeline.diagnosis.methods.interface import Arrays, Integers, Labelled, Measurement, Prediction, Recipe
 from humwatch.pipeline.diagnosis.methods.linear import evenly, fit_pca, product, scatter_of, spread_of, training_map
+from humwatch.pipeline.diagnosis.methods.perceptron import fit_perceptron
 from humwatch.pipeline.diagnosis.methods.settings import VmdMlpSettings
 
 # Energy and kurtosis.
 KINDS = 2
 MAX_NETWORK_ROWS = 10_000
-WEIGHT_DECAY = 0.1
-TRAINING_STEPS = 300
 # On a shorter series, threads spend more on handing the interpreter to each other than they gain.
 SAMPLES_WORTH_THREADS = 30_000
 # The modes of this many samples stay in the cache.
@@ -125,37 +123,18 @@ def fit_network(
 
     `one_scale` is for components that share a unit, where scaling each alone would lift those that hold only noise.
     """
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.neural_network import MLPClassifier
-
     spread = spread_of(points)
     if one_scale:
         spread = np.full_like(spread, spread[0] / 2)
-    with warnings.catch_warnings():
-        # Stopping at the step limit is intended: on separable classes the loss falls for ever.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        networks = [
-            MLPClassifier(
-                (settings.hidden_units,),
-                activation="tanh",
-                solver="lbfgs",
-                alpha=WEIGHT_DECAY,
-                max_iter=TRAINING_STEPS,
-                random_state=seed + restart,
-            ).fit(points / spread, classes)
-            for restart in range(settings.restarts)
-        ]
-    best = min(networks, key=lambda network: network.loss_)
-    weights, bias = best.coefs_[1], best.intercepts_[1]
-    if len(best.classes_) == 2:
-        # scikit-learn gives two classes one logistic output, which is a softmax against a constant zero.
-        weights, bias = np.pad(weights, ((0, 0), (1, 0))), np.pad(bias, (1, 0))
+    present, places = np.unique(classes, return_inverse=True)
+    fits = (fit_perceptron(points / spread, places, settings.hidden_units, seed + n) for n in range(settings.restarts))
+    best = min(fits, key=lambda network: network.loss)
     return {
-        "hidden_weights": best.coefs_[0] / spread[:, None],
-        "hidden_bias": best.intercepts_[0],
-        "output_weights": weights,
-        "output_bias": bias,
-        "output_classes": best.classes_,
+        "hidden_weights": best.hidden[:-1] / spread[:, None],
+        "hidden_bias": best.hidden[-1],
+        "output_weights": best.output[:-1],
+        "output_bias": best.output[-1],
+        "output_classes": present,
     }
 
 

@@ -70,7 +70,7 @@ def tasks_for(records: Records, labels: Labelled, recipe: Recipe) -> Iterator[Ca
 
 def _alone(try_out: Callable[..., list[Outcome]], *arguments: object) -> list[Outcome]:
     """Imports count as nobody's time, and one thread keeps sums in one order on every machine."""
-    for module in ("sklearn.cluster", "sklearn.neural_network", "humwatch.pipeline.kernels.density_peaks"):
+    for module in ("sklearn.cluster", "scipy.optimize", "humwatch.pipeline.kernels.density_peaks"):
         import_module(module)
     with threadpool_limits(1):
         return try_out(*arguments)
