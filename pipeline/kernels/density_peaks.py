@@ -1,6 +1,7 @@
 """Density peaks clustering (Rodriguez and Laio, 2014), as a scikit-learn estimator."""
 
 import math
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -79,14 +80,23 @@ class DensityPeaks(ClusterMixin, BaseEstimator):
         if self.n_clusters is None:
             is_peak = _stands_out(self._tree, rho, copies.mean()) & (delta >= cutoff)
             centres = centres[is_peak[centres] | (centres == 0)]
-        centres = centres[: self.n_clusters]
-        self._labels = _follow_to_centres(parents, centres)
-
-        self.labels_, self.n_clusters_ = self._labels[of_row], len(centres)
-        self.center_indices_ = first[order[centres]]
+        self._parents, self._of_row, self._centres = parents, of_row, centres[: self.n_clusters]
+        self.center_indices_ = first[order[self._centres]]
         self.cluster_centers_ = data[self.center_indices_]
         self.rho_, self.delta_, self.cutoff_ = rho[of_row], delta[of_row] * self._unit, cutoff * self._unit
         self.gamma_ = self.rho_ * self.delta_
+        return self._keep_centres(len(self._centres))
+
+    def merged(self, n_clusters: int) -> Self:
+        """A copy that keeps only this many of the centres, without another pass over all pairs."""
+        check_is_fitted(self)
+        return copy(self).set_params(n_clusters=n_clusters)._keep_centres(whole_number("n_clusters", n_clusters, 1))
+
+    def _keep_centres(self, count: int) -> Self:
+        self._centres = self._centres[:count]
+        self._labels = _follow_to_centres(self._parents, self._centres)
+        self.labels_, self.n_clusters_ = self._labels[self._of_row], len(self._centres)
+        self.center_indices_, self.cluster_centers_ = self.center_indices_[:count], self.cluster_centers_[:count]
         return self
 
     def predict(self, X: ArrayLike) -> Any:

@@ -118,9 +118,9 @@ def fit_clusters(points: Floats, classes: Integers, clusters: int | None = None)
         raise InputError(f"ceemdan_dpc.clusters is {clusters}, and there are only {distinct} different windows.")
     # With fewer than three windows a cluster, naming them would be learning the labels by heart.
     most = max(min(MOST_CLUSTERS_PER_CLASS * kinds, distinct // 3), min(kinds, distinct))
-    best_share = -1.0
+    best_share, finest = -1.0, DensityPeaks(n_clusters=clusters or most).fit(points)
     for count in [clusters] if clusters else range(min(kinds, distinct), most + 1):
-        peaks = DensityPeaks(n_clusters=count).fit(points)
+        peaks = finest.merged(count)
         votes = np.zeros((peaks.n_clusters_, classes.max() + 1))
         np.add.at(votes, (peaks.labels_, classes), 1)
         if (share := votes.max(axis=1).sum() / len(classes)) > best_share + WORTHWHILE_GAIN:

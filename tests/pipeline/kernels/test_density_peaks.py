@@ -115,3 +115,14 @@ def test_bad_settings_are_named(settings):
 def test_a_non_finite_point_is_named():
     with pytest.raises(InputError, match=r"X\[1, 0\] is nan"):
         DensityPeaks().fit([[0, 1], [np.nan, 2]])
+
+
+@pytest.mark.parametrize("count", [1, 3, 9])
+def test_merging_gives_what_a_fit_with_fewer_clusters_gives(count):
+    points = blobs(3, 30)[0].round()
+    finest = DensityPeaks(9).fit(points)
+    merged, fitted = finest.merged(count), DensityPeaks(count).fit(points)
+    for name in ("n_clusters", "n_clusters_", "labels_", "center_indices_", "cluster_centers_"):
+        assert np.array_equal(getattr(merged, name), getattr(fitted, name))
+    assert np.array_equal(merged.predict(points + 0.1), fitted.predict(points + 0.1))
+    assert len(set(finest.labels_)) == 9
