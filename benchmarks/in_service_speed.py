@@ -63,7 +63,8 @@ def main() -> None:
             for (name, usual), (_, tenfold) in zip(commands(small, 1), commands(large, 10), strict=True):
                 yield [name, *(cost(humwatch(*each)) for each in (usual, tenfold))]
             for (name, first), (_, second) in zip(calls(small), calls(large), strict=True):
-                first()  # Leaves importing out of the times.
+                # Leaves out importing, and what a virtual machine pays once for memory that it has not used lately.
+                first(), second()
                 yield [f"Python: {name}", seconds_of(first), seconds_of(second)]
 
         print_table(("Work", "Usual", "Tenfold"), rows())
