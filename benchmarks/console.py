@@ -94,7 +94,8 @@ def drive(folder: Path, script: Callable[[Console], Script]) -> None:
 @contextmanager
 def demo(folder: Path, results: list[dict[str, Any]]) -> Iterator[None]:
     with monitor(["demo", "--headless", "--data", folder], results.append) as running:
-        wait_for(lambda: results, running)
+        # At a first start, one model is still being trained.
+        wait_for(lambda: len({result["model"] for result in results} - {None}) == 2, running)
         yield
 
 

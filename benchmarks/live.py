@@ -3,10 +3,10 @@
 import argparse
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,27 +21,53 @@ from humwatch.sim.ni_device import StandInDevice
 LATENCY_TARGETS_MS = {"vmd-mlp": 20, "ceemdan-dpc": 250}
 
 
-def start_demo(profile: str, home: Path, seconds: int) -> tuple[float, float, list[dict[str, Any]]]:
-    """Seconds to the first chunk of waveform and to the first verdict of both methods, and all results."""
+class Start(NamedTuple):
+    """Seconds to the first chunk of waveform, to the armed method's first verdict, and to those of both methods."""
+
+    waveform: float
+    verdict: float
+    both: float
+    results: list[dict[str, Any]]
+
+
+def start_demo(profile: str, home: Path, seconds: int | None = None, **environment: str) -> Start:
+    """With no `seconds`, it runs as a newcomer runs it, and is stopped once both methods have judged."""
     results: list[dict[str, Any]] = []
-    data, began = Path(tempfile.mkdtemp(dir=home)), time.monotonic()
-    arguments = ["demo", profile, "--headless", "--seconds", seconds, "--data", data]
-    with monitor(arguments, results.append, HUMWATCH_HOME=str(home), NUMBA_CACHE_DIR=str(home / "numba")) as demo:
+    armed, data, began = load_settings(profile).demo.arm, Path(tempfile.mkdtemp(dir=home)), time.monotonic()
+    arguments = ["demo", profile, "--headless", "--data", data, *(["--seconds", seconds] if seconds else [])]
+    environment |= {"HUMWATCH_HOME": str(home), "NUMBA_CACHE_DIR": str(home / "numba")}
+
+    def seconds_until(condition: Callable[[], object]) -> float:
+        wait_for(condition, demo)
+        return time.monotonic() - began
+
+    def judges() -> set[str]:
+        return {result["method"] for result in results if result["state"] != "cannot_assess"}
+
+    with monitor(arguments, results.append, **environment) as demo:
         with closing(Client(DataFolder(data), topics=[ChunkMessage])) as client:
-            wait_for(lambda: any(isinstance(message, ChunkMessage) for message in client.poll()), demo)
-        waveform = time.monotonic() - began
-        wait_for(lambda: len(results) >= 2, demo)
-        verdict = time.monotonic() - began
-        demo.wait()
-    return waveform, verdict, results
+            waveform = seconds_until(lambda: any(isinstance(message, ChunkMessage) for message in client.poll()))
+        verdict, both = seconds_until(lambda: armed in judges()), seconds_until(lambda: len(judges()) == 2)
+        if seconds:
+            demo.wait()
+    return Start(waveform, verdict, both, results)
 
 
-def demo_rows(profile: str, seconds: int) -> Iterator[tuple[str, ...]]:
-    with tempfile.TemporaryDirectory() as home:
-        waveform, verdict, _ = start_demo(profile, Path(home), 2)
-        yield profile, "First start, nothing compiled: waveform", f"{waveform:.1f} s", "5 s", met(waveform <= 5)
-        yield profile, "First start: verdicts", f"{verdict:.1f} s", "13 s", met(verdict <= 13)
-        _, verdict, results = start_demo(profile, Path(home), seconds)
+def first_start_rows(profile: str, home: Path, released: Path | None) -> Iterator[tuple[str, ...]]:
+    most = 13.0
+    if released:
+        with tempfile.TemporaryDirectory() as its_home:
+            theirs = start_demo(profile, Path(its_home), PYTHONPATH=str(released.resolve())).verdict
+        most = theirs / 2
+        yield profile, "First start of the release: verdicts", f"{theirs:.1f} s", "", ""
+    waveform, verdict, both, _ = start_demo(profile, home)
+    yield profile, "First start, nothing compiled: waveform", f"{waveform:.1f} s", "5 s", met(waveform <= 5)
+    yield profile, "First start: the armed method's verdict", f"{verdict:.1f} s", f"{most:.1f} s", met(verdict <= most)
+    yield profile, "First start: the other method's verdict", f"{both:.1f} s", "", ""
+
+
+def demo_rows(profile: str, home: Path, seconds: int) -> Iterator[tuple[str, ...]]:
+    _, _, verdict, results = start_demo(profile, home, seconds)
     yield profile, "Later start: verdicts", f"{verdict:.1f} s", "5 s", met(verdict <= 5)
     for method, target in LATENCY_TARGETS_MS.items():
         latencies = [r["latency_ms"] for r in results if r["method"] == method and r["reason"] != "skipped"]
@@ -65,13 +91,19 @@ def acquisition_row(profile: str) -> tuple[str, ...]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=200, help="windows timed for each profile")
-    seconds = parser.parse_args().seconds
+    parser.add_argument(
+        "--seconds", type=int, default=200, help="windows timed for each profile; 0 times only the start"
+    )
+    parser.add_argument("--released", type=Path, help="A checkout of 0.1.0, half of whose time is then the target.")
+    options = parser.parse_args()
 
     def rows() -> Iterator[tuple[str, ...]]:
         for profile in PROFILES:
-            yield from demo_rows(profile, seconds)
-            yield acquisition_row(profile)
+            with tempfile.TemporaryDirectory() as home:
+                yield from first_start_rows(profile, Path(home), options.released)
+                if options.seconds:
+                    yield from demo_rows(profile, Path(home), options.seconds)
+                    yield acquisition_row(profile)
 
     print_table(("Profile", "Work", "Measured", "Target", ""), rows())
 

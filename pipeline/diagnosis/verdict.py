@@ -57,8 +57,8 @@ class Reason(StrEnum):
     STALE = auto()
     GROSS_LEVEL = auto()
     OUT_OF_SERVICE = auto()
-    # Said of a monitor by its outputs and clients.
     STARTING = auto()
+    # Said of a monitor by its outputs and clients, as is STARTING.
     OFFLINE = auto()
     NO_CONTACT = auto()
 

@@ -1,58 +1,47 @@
-"""Numba compiles on one core. So while a program does other work, a second process can fill the cache on disk."""
+"""Numba compiles on one core. So a second process takes a share, and hands it over through the cache on disk."""
 
 import gc
-import multiprocessing.connection
+import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from contextlib import suppress
 
 import numpy as np
 
 from humwatch.pipeline.kernels.threads import thread_count
 
 
-@contextmanager
-def compiling_ahead() -> Iterator[Callable[[], None]]:
-    """Of CEEMDAN and dispersion entropy, then of density peaks. Yields the way to wait for the first two.
+def compile_on_two_cores() -> None:
+    """CEEMDAN in a helper, and dispersion entropy and density peaks here.
 
-    Nothing depends on it: whatever it leaves undone is compiled on first use.
+    Nothing depends on the helper: whatever it leaves undone is compiled on first use.
     """
-    spawn = multiprocessing.get_context("spawn")
-    ours, theirs = spawn.Pipe(duplex=False)
-    helper = spawn.Process(target=_compile, args=(theirs,), name="compiler", daemon=True)
-
-    def wait() -> None:
-        # On Windows, a helper that dies while starting leaves its end of the pipe open in this process.
-        if helper.pid is not None:
-            multiprocessing.connection.wait([ours, helper.sentinel])
-
-    with theirs, suppress(OSError):
+    helper = multiprocessing.get_context("spawn").Process(target=_compile_ceemdan, name="compiler", daemon=True)
+    with suppress(OSError):
         if thread_count(None) > 1:
             helper.start()
-    with ours:
-        try:
-            yield wait
-        finally:
-            if helper.is_alive():
-                helper.kill()
-                helper.join()
+    from humwatch.pipeline.kernels.density_peaks import DensityPeaks
+    from humwatch.pipeline.kernels.entropy import multiscale_dispersion_entropy
+
+    multiscale_dispersion_entropy(_noise())
+    DensityPeaks(n_clusters=2).fit(_noise().reshape(-1, 2))
+    if helper.pid is not None:
+        helper.join()
 
 
-def _compile(waiting: Any) -> None:
+def _noise() -> np.ndarray:
+    return np.random.default_rng(0).standard_normal(100)
+
+
+def _compile_ceemdan() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.disable()  # collecting would take a tenth of the compiler's time
-    from humwatch.pipeline.kernels import emd, entropy
+    from humwatch.pipeline.kernels.emd import ceemdan
 
-    noise = np.random.default_rng(0).standard_normal((50, 2))
-    entropy.multiscale_dispersion_entropy(emd.ceemdan(noise.ravel(), trials=2).imfs)
-    waiting.close()
-    from humwatch.pipeline.kernels.density_peaks import DensityPeaks
-
-    DensityPeaks(n_clusters=2).fit(noise)
+    ceemdan(_noise(), trials=2)
+    os._exit(0)  # the parent is waiting, and taking the compiler apart is slow
 
 
 def _end_with_parent() -> None:

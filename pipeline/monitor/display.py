@@ -15,6 +15,7 @@ _OWN_WORDS = {
     Reason.OUTSIDE_BASELINE: "OUTSIDE BASELINE",
     Reason.NO_DATA: "NO DATA",
     Reason.SKIPPED: "SKIPPED",
+    Reason.STARTING: "STARTING",
     Reason.OUT_OF_SERVICE: "OUT OF SERVICE",
     Reason.NO_CONTACT: "NO CONTACT",
 }

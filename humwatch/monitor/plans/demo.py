@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from humwatch.daq.net.hub import Hub
@@ -24,8 +26,19 @@ class DemoPlan(LivePlan):
         return stand_in_input(self.settings, hub, stack) if self.via_nidaqmx else super().open_input(hub, stack)
 
     def assets(self, report: "Report", ready_made: "Sequence[Model]" = ()) -> "list[AssetPlan]":
-        from humwatch.monitor.demo_models import demo_models
+        from humwatch.monitor.demo_models import DemoModels
+        from humwatch.pipeline.diagnosis.learning.examples import unreported
+        from humwatch.pipeline.monitor.worker.joining import Joining
 
-        monitor = self.settings.monitor.model_copy(update={"armed": (self.settings.demo.arm,), "models": ()})
+        demo, store = self.settings.demo, DemoModels(self.settings)
+        cached = {method: store.cached(method) for method in demo.windows_per_run}
+        # A run that ends or hurries is there for its results, so it waits until every window can have both.
+        starts_early = self.real_time and self.seconds is None
+        late = [method for method, model in cached.items() if starts_early and not model and method != demo.arm]
+        models = [model or store.trained(method, report) for method, model in cached.items() if method not in late]
+        monitor = self.settings.monitor.model_copy(update={"armed": (demo.arm,), "models": ()})
         plan = self.but(settings=self.settings.model_copy(update={"monitor": monitor}))
-        return WorkerPlan.assets(plan, report, demo_models(self.settings, report))
+        (asset,) = WorkerPlan.assets(plan, report, models)
+        for method in late:
+            asset = replace(asset, mode=Joining(asset.mode, method, partial(store.trained, method, unreported)))
+        return [asset]

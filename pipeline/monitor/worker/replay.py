@@ -17,7 +17,14 @@ from humwatch.pipeline.monitor.records import RecordedWindow
 from humwatch.pipeline.monitor.worker.live import streaming_methods
 
 # These came from the state of the live computer, which no recording of the signal holds.
-NOT_FROM_THE_SIGNAL = {Reason.SKIPPED, Reason.LEARNING, Reason.ERROR, Reason.MODEL_DAMAGED, Reason.BASELINE_MISFIT}
+NOT_FROM_THE_SIGNAL = {
+    Reason.SKIPPED,
+    Reason.STARTING,
+    Reason.LEARNING,
+    Reason.ERROR,
+    Reason.MODEL_DAMAGED,
+    Reason.BASELINE_MISFIT,
+}
 NEVER_JUDGED = cannot_assess(
     Reason.SKIPPED, "The live monitor did not judge this window. --reanalyse takes every window."
 )

@@ -54,3 +54,19 @@ def test_with_no_display_a_terminal_gets_the_live_view(command):
             os.close(screen)
     assert process.returncode == 0
     assert all(word in shown for word in (b"SIMULATED", b"NO MODEL", b"ceemdan-dpc", b"Instrument", b"Ctrl-C"))
+
+
+def test_an_open_ended_demo_watches_before_its_other_model_is_trained(start, cli, lines, verdicts, tmp_path):
+    (path := tmp_path / "smaller.toml").write_text(SMALL.replace("runs = 3", "runs = 2"))
+    demo = start("demo", path, "--headless", "--json")
+    joined = demo.until(lambda: [its for its in demo.results if its["method"] == "ceemdan-dpc" and its["model"]])
+    assert demo.stop() == 0
+    live = [result for result in demo.results if result["window"] <= joined[0]["window"]]
+    armed, late = ([its for its in live if its["method"] == name] for name in ("vmd-mlp", "ceemdan-dpc"))
+    assert [result["window"] for result in armed] == [result["window"] for result in late]
+    assert all(result["model"] for result in armed)
+    waiting = {(result["state"], result["reason"]) for result in late if not result["model"]}
+    assert waiting - {("cannot_assess", "skipped")} == {("cannot_assess", "starting")}
+
+    replayed = lines(cli("replay", demo.folder, "--headless", "--json", "--speed", "max"))
+    assert verdicts(replayed)[: len(live)] == verdicts(live)

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -78,15 +79,14 @@ def test_avx2_sifts_as_avx512_does(tmp_path):
     assert np.abs(json.loads(output) - humwatch.emd([n**3 % 1009 for n in range(999)]).imfs)[:4].max() < 1e-2
 
 
-def test_the_process_that_compiles_ahead_ends_with_its_need(monkeypatch):
+def test_the_process_that_compiles_ahead_may_die(monkeypatch, eventually):
     monkeypatch.setattr(ahead, "thread_count", lambda _: 2)
     before = set(multiprocessing.active_children())
-    with ahead.compiling_ahead() as wait:
-        (helper,) = set(multiprocessing.active_children()) - before
-        helper.kill()
-        wait()
-    with ahead.compiling_ahead():
-        pass
+    compiling = threading.Thread(target=ahead.compile_on_two_cores)
+    compiling.start()
+    (helper,) = eventually(lambda: set(multiprocessing.active_children()) - before)
+    helper.kill()
+    compiling.join()
     assert set(multiprocessing.active_children()) <= before
 
 
