@@ -42,23 +42,27 @@ _WEIGHT, _CLOSED_WEIGHT, _UNEXPLAINED, _GAINS = range(4)
 
 def filter_bands(
     spectra: Floats, centres: Floats, alpha: float, tau: float, tol: float, max_iter: int
-) -> tuple[Singles, float, int]:
-    """Split spectra of shape (channels, bins), and move `centres`, in cycles per sample, to where they settle.
+) -> tuple[Singles, Floats, list[int]]:
+    """Split spectra of shape (series, channels, bins), and move `centres`, in cycles per sample, to where they settle.
 
-    Returns the bands as (channels, modes, bins), their unit, and the iterations: `max_iter + 1` if that was too few.
+    Returns the bands as (series, channels, modes, bins), and each series' unit and iterations: `max_iter + 1` if that
+    was too few.
     """
-    (channels, length), modes = spectra.shape, len(centres)
+    (count, channels, length), modes = spectra.shape, centres.shape[1]
     panels = -(-length // _PANEL)
-    peak = max(spectra.max(), -spectra.min())
-    if peak == 0:
-        return np.zeros((channels, modes, length), np.float32), 0.0, 0
+    peaks = np.maximum(spectra.max(axis=(1, 2)), -spectra.min(axis=(1, 2)))
     scaled = np.zeros((channels, panels * _PANEL), np.float32)
-    bands = np.empty((channels, modes, panels * _PANEL), np.float32)
+    bands = np.empty((count, channels, modes, panels * _PANEL), np.float32)
     # Rows of a whole number of pages would compete for the same places in the cache, hence the 16.
     table = aligned_rows(_GAINS + modes + (tau > 0), (panels + -(-panels * _NODES // _PANEL)) * _PANEL + 16)
-    scratch = table, np.zeros((2, 2 * panels), np.int64), np.empty((modes, 3))
-    iterations = _solve(spectra, peak, centres, alpha, tau, tol, max_iter, scaled, *scratch, bands)
-    return bands[..., :length], peak / _PEAK, iterations
+    iterations = [0] * count
+    for at, peak in enumerate(peaks.tolist()):
+        if peak == 0:
+            bands[at] = 0
+            continue
+        scratch = scaled, table, np.zeros((2, 2 * panels), np.int64), np.empty((modes, 3))
+        iterations[at] = _solve(spectra[at], peak, centres[at], alpha, tau, tol, max_iter, *scratch, bands[at])
+    return bands[..., :length], peaks / _PEAK, iterations
 
 
 @step

@@ -118,16 +118,11 @@ def _decompose(
     size = max(min(_VALUES_AT_ONCE // (channels * length), even_share), 1)
 
     def decompose_part(part: int) -> None:
-        first = part * size
-        for group, spectra in enumerate(scipy.fft.dct(groups[first : first + size]), first):
-            decompose(group, spectra)
-
-    def decompose(group: int, spectra: Floats) -> None:
-        bands, unit, iterations[group] = filter_bands(spectra, centres[group], alpha, tau, tol, max_iter)
-        bands = scipy.fft.idct(bands)
-        if not _rescale(
-            bands, centres[group].argsort(kind="stable"), unit, groups[group], waves[group], residual[group]
-        ):
+        its = slice(part * size, (part + 1) * size)
+        spectra = scipy.fft.dct(groups[its])
+        bands, units, iterations[its] = filter_bands(spectra, centres[its], alpha, tau, tol, max_iter)
+        orders = centres[its].argsort(kind="stable")
+        if not _rescale(scipy.fft.idct(bands), orders, units, groups[its], waves[its], residual[its]):
             raise InputError(f"VMD diverged with tau={tau:g}. Lower it.")
 
     for_each(decompose_part, -(-count // size), threads)
@@ -154,15 +149,16 @@ def _starts(start_hz: ArrayLike | None, modes: int, rate: float) -> Floats:
 
 
 @kernel
-def _rescale(bands: Singles, order: Any, unit: float, signals: Floats, modes: Floats, residuals: Floats) -> bool:
-    """Fill `modes`, in that order, and `residuals` in the signals' unit. Returns whether they are finite."""
+def _rescale(bands: Singles, orders: Any, units: Floats, signals: Floats, modes: Floats, residuals: Floats) -> bool:
+    """Fill `modes`, in those orders, and `residuals` in the signals' unit. Returns whether they are finite."""
     finite = True
-    for channel in range(len(signals)):
-        residual = residuals[channel]
+    for row in range(len(signals) * signals.shape[1]):
+        group, channel = divmod(row, signals.shape[1])
+        residual, order, unit = residuals[group, channel], orders[group], units[group]
         for i in range(len(residual)):
-            residual[i] = signals[channel, i]
+            residual[i] = signals[group, channel, i]
         for k in range(len(order)):
-            band, mode = bands[channel, order[k]], modes[channel, k]
+            band, mode = bands[group, channel, order[k]], modes[group, channel, k]
             for i in range(len(residual)):
                 mode[i] = band[i] * unit
                 residual[i] -= mode[i]
