@@ -12,4 +12,6 @@ class Outage(Frozen):
 
     @property
     def text(self) -> str:
-        return f"Out of service until {clock_text(self.until)}: {self.reason}"
+        # Other sentences follow it.
+        stop = "" if self.reason.endswith((".", "!", "?")) else "."
+        return f"Out of service until {clock_text(self.until)}: {self.reason}{stop}"
