@@ -1,5 +1,8 @@
 import json
 
+import pytest
+
+import humwatch
 from humwatch.daq.net.endpoints import find
 
 FLEET = """
@@ -52,11 +55,19 @@ def test_one_worker_watches_several_hosts_behind_keys(start, cli, bench_models, 
     worker.until(lambda: "recording" in alarms().get("flood", ()))
     assert [aside.read_bytes() for aside in damaged.parent.glob("history-damaged-*")] == [b"damaged" * 99]
 
+    address, keys = find(worker.data, "worker").address, tmp_path / "office"
+    with pytest.raises(humwatch.InputError, match="asset=: flood, steady, misfit"):
+        humwatch.connect(address, keys=tmp_path / "yard")
+    cli("keys", "allow", keys, "office", keys / "own.key")
+    with humwatch.connect(address, asset="misfit", keys=keys) as connection:
+        assert next(connection.results()).reason == "model_mismatch"
+        assert next(connection.windows()).data.shape == (1, 10_000)
+
     for host in hosts.values():
         assert host.stop() == 0
     worker.until(lambda: alarms()["steady"].get("no_data") == "unacknowledged")
     assert {asset.name: asset for asset in worker.client.assets}["steady"].condition.state == "cannot_assess"
-    acknowledge = ("alarm", "acknowledge", "--asset", "steady", "--connect", find(worker.data, "worker").address)
+    acknowledge = ("alarm", "acknowledge", "--asset", "steady", "--connect", address)
     assert "No monitor answered" in cli(*acknowledge, "--keys", tmp_path / "stranger", status=2).stderr
     status = json.loads(cli("status", "--json", "--data", worker.folder).stdout)
     assert [alarm["state"] for alarm in status["assets"][1]["alarms"] if alarm["key"] == "no_data"] == [
