@@ -21,7 +21,7 @@ class Joining:
     """`train` is called at the first window, so that it does not hold up the start."""
 
     def __init__(self, mode: Mode, method: str, train: Callable[[], Model]) -> None:
-        self._mode, self._method = mode, LoadedMethod.of(method, None, armed=False).always(STARTING)
+        self._mode, self._method = mode, LoadedMethod(method, None, armed=False).always(STARTING)
         self.watches_transformer, self.refusal = mode.watches_transformer, mode.refusal
         self._training = threading.Thread(target=self._get_model, args=(train,), name="training", daemon=True)
 
@@ -35,7 +35,7 @@ class Joining:
     def _get_model(self, train: Callable[[], Model]) -> None:
         name = self._method.name
         try:
-            self._method = LoadedMethod.of(name, train(), armed=False)
+            self._method = LoadedMethod(name, train(), armed=False)
         except Exception as error:
             log.error("%s could not be trained: %s", name, error)
             self._method = self._method.always(cannot_assess(Reason.ERROR, f"Its model could not be trained: {error}"))
