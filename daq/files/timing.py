@@ -18,7 +18,7 @@ MAX_HOLE_SHARE = 0.1
 MAX_DOUBT = 0.01
 # The usual step is learned from this many, while the times are still small and so printed finely.
 STEPS_TO_LEARN = 10_000
-ROWS_TO_FIT = 4096
+ROWS_TO_FIT = 1024
 
 
 class Timeline:
@@ -161,13 +161,13 @@ class Timeline:
 
     def _fit(self, times: NDArray, holes: NDArray, every: int) -> None:
         """Each time stands for `every` rows."""
-        starts = np.r_[0, holes[holes > 0]]
-        lengths = np.diff(starts, append=len(times))
         rows = np.arange(len(times), dtype=np.float64)
-        for values, means in ((rows, starts + (lengths - 1) / 2), (times, np.add.reduceat(times, starts) / lengths)):
-            values -= np.repeat(means, lengths) if len(holes) else means
-        row_row = (lengths * (lengths**2.0 - 1)).sum() / 12
-        sums = len(rows), row_row * every**2, np.einsum("i,i", rows, times) * every, np.einsum("i,i", times, times)
+        if len(holes):
+            starts = np.r_[0, holes[holes > 0]]
+            lengths = np.diff(starts, append=len(times))
+        for values in (rows, times):
+            values -= np.repeat(np.add.reduceat(values, starts) / lengths, lengths) if len(holes) else values.mean()
+        sums = len(rows), (rows * rows).sum() * every**2, (rows * times).sum() * every, (times * times).sum()
         self._sums += np.array(sums) * every
 
 

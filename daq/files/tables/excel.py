@@ -5,8 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import datetime, time, timedelta
-from itertools import islice
-from operator import itemgetter
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +35,7 @@ from humwatch.daq.windowing import MIN_WINDOW_SAMPLES
 
 # A sheet is loaded whole. This holds a full one of a time and four channels.
 MAX_UNPACKED_BYTES = 300_000_000
-BLOCK_CELLS = 20_000
+BLOCK_CELLS = 50_000
 
 
 def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Contents]:
@@ -107,23 +106,27 @@ class SheetGrid:
         return self._sheet.iter_rows(preserve_errors=True, empty_as_none=True) if self._sheet.height else iter(())
 
     def blocks(self, layout: Layout, columns: list[Column], place: int | None = None) -> Iterator[Cells]:
-        height, only_one = (self._sheet.end or (0, 0))[0] + 1, place is not None
+        height, width, only_one = (self._sheet.end or (0, 0))[0] + 1, self._sheet.width, place is not None
         place = layout.skip if place is None else place
         marks = {column.position: column.decimal_mark for column in columns}
         marks |= {} if layout.date_position is None else {layout.date_position: "."}
         while place < height:
-            end = place + BLOCK_CELLS // self._sheet.width
+            end = place + BLOCK_CELLS // width
             end = height if end + MAX_FOOTER_ROWS >= height else end
             if place < self._next:
                 self._rest, self._next = self.rows(), 0
-            rows, self._next = list(islice(self._rest, place - self._next, end - self._next)), end
+            # One list of all cells is much quicker than a list for each row, which the garbage collector would visit.
+            cells = list(chain.from_iterable(islice(self._rest, place - self._next, end - self._next)))
+            self._next = end
             if end == height:
-                tail = list(map(_texts, rows[1:][-MAX_FOOTER_ROWS:]))
+                tail = [_texts(cells[at : at + width]) for at in range(width, len(cells), width)[-MAX_FOOTER_ROWS:]]
                 footer = tail[footer_start(tail, layout) :]
-                rows, self.footer = rows[: len(rows) - len(footer)], list(filter(any, footer))
-            if str in {type(row[0]) for row in rows}:
-                rows = [[None] * len(row) if is_comment(_text(row[0])) else row for row in rows]
-            found = {str(at): _series(list(map(itemgetter(at), rows)), mark) for at, mark in marks.items()}
+                self.footer = list(filter(any, footer))
+                del cells[len(cells) - len(footer) * width :]
+            for at in range(0, len(cells), width) if str in set(map(type, cells[::width])) else ():
+                if is_comment(_text(cells[at])):
+                    cells[at : at + width] = [None] * width
+            found = {str(at): _series(cells[at::width], mark) for at, mark in marks.items()}
             yield Cells(pl.DataFrame(found), place)
             place = height if only_one else end
 

@@ -1,8 +1,9 @@
 """Parquet tables, through polars."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -12,14 +13,15 @@ from humwatch.daq.errors import InputError
 from humwatch.daq.files.captures import MAX_LINES, Line, Record, captures, flat, line_of
 from humwatch.daq.files.options import ReadOptions
 from humwatch.daq.files.tables.contents import table_contents
-from humwatch.daq.files.tables.grid import HEAD_ROWS, MAX_COLUMNS, Cells, Column, Layout, Row, worked_ahead
+from humwatch.daq.files.tables.grid import HEAD_ROWS, MAX_COLUMNS, Cells, Column, Layout, Row
 from humwatch.daq.files.tracks import Contents
 from humwatch.daq.windowing import MIN_WINDOW_SAMPLES
 
 # A few bytes can stand for any number of equal values, so the limit is on those.
 MAX_VALUES = 1_000_000_000
 VALUES_PER_LOAD = 4_200_000
-BLOCK_ROWS = 131_072
+BLOCK_ROWS = 262_144
+LEAST_BLOCK_ROWS = 16_384
 
 
 def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Contents]:
@@ -30,7 +32,7 @@ def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Content
     first = flat(scan.head(1).collect().row(0, named=True)) if may_hold_captures else {}
     if lengths := line_of(1, first, first.copy, ReadOptions()).lengths:
         return captures(path, "Parquet", _lines(path, scan, rows, sum(lengths.values()), options), options, [])
-    return [table_contents(path, "Parquet", ParquetGrid(path, _unnested(path, scan), rows), options)]
+    return [table_contents(path, "Parquet", ParquetGrid(path, _unnested(path, scan), rows, resources), options)]
 
 
 def _check_size(path: Path, rows: int, columns: int) -> None:
@@ -71,24 +73,40 @@ def _unnested(path: Path, scan: pl.LazyFrame) -> pl.LazyFrame:
 class ParquetGrid:
     separator, row_word = "", "row"
 
-    def __init__(self, path: Path, scan: pl.LazyFrame, rows: int) -> None:
-        schema, self._rows = scan.collect_schema(), rows
-        _check_size(path, rows, len(schema))
+    def __init__(self, path: Path, scan: pl.LazyFrame, rows: int, resources: ExitStack) -> None:
+        _check_size(path, rows, len(schema := scan.collect_schema()))
         self.titles: Row | None = [_title(name, dtype) for name, dtype in schema.items()]
-        plain = scan.select(_plain(pl.nth(at), dtype).alias(str(at)) for at, dtype in enumerate(schema.values()))
-        # Many blocks are loaded at once, since any part of a row group costs as much as all of it.
-        self._load_rows = size = max(1, VALUES_PER_LOAD // BLOCK_ROWS // len(schema)) * BLOCK_ROWS
-        self._load = lru_cache(maxsize=1)(lambda start: plain.slice(start, size).collect())
-        self.head = [list(row) for row in plain.head(HEAD_ROWS).collect().cast(pl.String).fill_null("").iter_rows()]
+        self._plain = scan.select(_plain(pl.nth(n), dtype).alias(str(n)) for n, dtype in enumerate(schema.values()))
+        # To read again, many blocks are loaded at once, since any part of a row group costs as much as all of it.
+        self._load_rows = size = max(BLOCK_ROWS, VALUES_PER_LOAD // len(schema))
+        self._load = lru_cache(maxsize=1)(lambda start: self._plain.slice(start, size + BLOCK_ROWS).collect())
+        self._lengths: dict[int, int] = {}
+        # The library goes on decoding while the layout is found.
+        frames = resources.enter_context(closing(_frames(self._plain)))
+        first = next(frames, pl.DataFrame())
+        self._begun = [chain([first], frames)]
+        self.head = list(map(list, first.head(HEAD_ROWS).cast(pl.String).fill_null("").rows()))
         self.footer: list[Row] = []
 
     def blocks(self, layout: Layout, columns: list[Column], place: int | None = None) -> Iterator[Cells]:
         if place is not None:
             start = place - place % self._load_rows
-            yield Cells(self._load(start).slice(place - start, BLOCK_ROWS), place)
+            yield Cells(self._load(start).slice(place - start, self._lengths[place]), place)
             return
-        for start, frame in worked_ahead(self._load, range(0, self._rows, self._load_rows)):
-            yield from (Cells(frame.slice(at, BLOCK_ROWS), start + at) for at in range(0, len(frame), BLOCK_ROWS))
+        place = 0
+        for frame in self._begun.pop() if self._begun else _frames(self._plain):
+            for block in frame.iter_slices(BLOCK_ROWS):
+                self._lengths[place] = len(block)
+                yield Cells(block, place)
+                place += len(block)
+
+
+def _frames(scan: pl.LazyFrame) -> Generator[pl.DataFrame, None, None]:
+    """Joins small row groups. A large one stays as the library decoded it, so that its columns need no copy."""
+    for frame in (batches := scan.collect_batches()):
+        while len(frame) < LEAST_BLOCK_ROWS and (more := next(batches, None)) is not None:
+            frame.vstack(more, in_place=True)
+        yield frame
 
 
 def _title(name: str, dtype: pl.DataType) -> str:
