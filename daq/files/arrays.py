@@ -11,12 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from humwatch.daq.errors import InputError
-from humwatch.daq.files.axes import could_name_axis, is_titled_axis, looks_like_axis, why_no_signal
+from humwatch.daq.files.axes import could_name_axis, is_titled_axis, looks_like_axis
 from humwatch.daq.files.clock import use_time_tracks
 from humwatch.daq.files.limits import check_size
 from humwatch.daq.files.options import ReadOptions
+from humwatch.daq.files.scales import scaled
+from humwatch.daq.files.spectra import without_spectra
+from humwatch.daq.files.successive import check_not_successive
 from humwatch.daq.files.tracks import MAX_RATE_HZ, Contents, Track, from_arrays, listed, rate_from_interval
 from humwatch.daq.files.units import is_known_unit, seconds_per, split_unit
+from humwatch.daq.stream import MAX_CHANNELS
 from humwatch.daq.windowing import MIN_WINDOW_SAMPLES
 
 MAX_NESTING = 16
@@ -85,6 +89,7 @@ def array_contents(path: Path, format: str, leaves: dict[str, NDArray], options:
     if (others := [name for name in large if name not in series and name not in texts]) and not options.variable:
         notes.append(f"Left out, as complex, logical or of over two dimensions: {listed(others)}.")
     series = _chosen(path, series, options)
+    settings = {name: value for name, value in numbers.items() if value.size < MIN_WINDOW_SAMPLES}
     tracks: list[Track] = []
     arrays = []
     for name, array in series.items():
@@ -94,6 +99,8 @@ def array_contents(path: Path, format: str, leaves: dict[str, NDArray], options:
             raise InputError(f"{path} holds over {MAX_TRACKS} series. Save the signal's channels alone.")
         is_table = len(rows) > 1 or name == "data"
         titles = _beside(name, texts, _NAMES_KEY, len(rows)) if is_table else None
+        if len(rows) <= MAX_CHANNELS and not (titles or options.channels):
+            check_not_successive(path, rows[:, :600])
         units = None if could_name_axis(last_word(name)) else _units_beside(name, texts, len(rows))
         if units and (factor := _factor_beside(name, scalars)) and not options.units:
             notes.append(f"{name} may need {factor} to be in {units[0]}, so its unit is left open. --units states it.")
@@ -103,13 +110,20 @@ def array_contents(path: Path, format: str, leaves: dict[str, NDArray], options:
             numbered = f"{name}_{row + 1}" if name else f"ch{row + 1}"
             title = titles[row] if titles else name if name and len(rows) == 1 else numbered
             unit = units[row] if units else split_unit(last_word(title))[1]
-            leads, left_out = row == 0 < len(rows) - 1 and not titles, "" if options.variable else why_no_signal(title)
-            tracks.append(Track(title, len(values), unit, rate, leads_matrix=leads, left_out=left_out))
+            tracks.append(Track(title, len(values), unit, rate, leads_matrix=row == 0 < len(rows) - 1 and not titles))
             arrays.append(values)
+        if array.size >= MIN_WINDOW_SAMPLES and not could_name_axis(last_word(name)):
+            beside = [
+                (last_word(at), v.ravel().tolist()) for at, v in settings.items() if _scopes(at)[0] in _scopes(name)
+            ]
+            are_counts = bool((rows[:, :4096].round() == rows[:, :4096]).all())
+            tracks[-len(rows) :] = scaled(path, tracks[-len(rows) :], beside, options, notes, are_counts=are_counts)
     if not tracks:
         raise InputError(f"{path} holds no time history: none of its variables is a list of real numbers.")
     simulated = leaves.get("simulated", np.array(0)).tolist() == 1
-    contents = Contents(format, tracks, from_arrays(arrays), notes=notes, simulated=simulated)
+    transforms = [max(value.shape, default=0) for value in leaves.values() if value.dtype.kind == "c"]
+    tracks = without_spectra(path, tracks, arrays, options, transforms)
+    contents = Contents(format, tracks, from_arrays(arrays), notes=notes, simulated=simulated, shares_rate=True)
     if hints := [f"{name} = {value:g}" for name, value in scalars.items() if _MAY_BE_RATE.fullmatch(last_word(name))]:
         contents.no_rate = f"does not plainly state its sample rate, though that may follow from {listed(hints)}"
     if (longest := max(track.samples for track in tracks)) < MIN_WINDOW_SAMPLES:

@@ -29,7 +29,6 @@ _INDEX_NAME = re.compile(
     r"(?:sample|row|point|frame|scan)s?(?:[ _]?(?:index|number|no\.?|nr\.?|id|#|count(?:er)?))?"
     r"|index|idx|n|i|no\.?|nr\.?|#|id|seq|sequence|count|counter|number|unnamed: 0"
 )
-_SPECTRUM_NAME = re.compile(r"(?i)(?:.*[ _.])?(?:spectr(?:um|a)|fft|psd|freq(?:s|uency|uencies)?)(?:_\w+)?")
 _MAY_BE_TEMPERATURE = re.compile(r"T\d*|[Tt][ _](?i:oil|amb|top|wind|tank).*|(?i:.*temp(?![so]\b).*)")
 
 
@@ -39,11 +38,6 @@ def could_name_axis(name: str) -> bool:
 
 def may_be_temperature(name: str) -> bool:
     return bool(_MAY_BE_TEMPERATURE.fullmatch(name))
-
-
-def why_no_signal(name: str) -> str:
-    """For `Track.left_out`. A spectrum that is stored beside its signal is often just as long."""
-    return "a spectrum or its frequencies" if _SPECTRUM_NAME.fullmatch(name) else ""
 
 
 def is_titled_axis(name: str, unit: str) -> bool:

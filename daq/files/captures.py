@@ -16,11 +16,12 @@ from pydantic_core import from_json
 
 from humwatch.daq.errors import InputError
 from humwatch.daq.files.arrays import last_word, stated_rate
-from humwatch.daq.files.axes import PREFIXES, could_name_axis, why_no_signal
+from humwatch.daq.files.axes import PREFIXES, could_name_axis
 from humwatch.daq.files.clock import NO_ZONE, use_time_tracks
 from humwatch.daq.files.decoding import open_lines
 from humwatch.daq.files.limits import check_size
 from humwatch.daq.files.options import NO_TIME, ReadOptions
+from humwatch.daq.files.spectra import may_be_spectral, without_spectra
 from humwatch.daq.files.tables.cells import MISSING, clock_of, days_meant, to_number
 from humwatch.daq.files.timing import UNIX_TIMES
 from humwatch.daq.files.tracks import Contents, Track, from_arrays, listed, matching
@@ -244,14 +245,18 @@ def _capture(
             "" if could_name_axis(last_word(key)) and len(line.lengths) > 1 else unit
         )
         rate = stated_rate(key, {name: value for name, value in scalars.items() if not math.isnan(value)})
-        tracks.append(
-            Track(name, line.lengths[key], unit, rate, time, left_out="" if options.variable else why_no_signal(key))
-        )
+        tracks.append(Track(name, line.lengths[key], unit, rate, time))
+
+    def values(row: int) -> NDArray:
+        line, key = places[row]
+        return np.asarray(samples((line.number, line.load))(key))
 
     def fill(rows: list[int], start: int, out: NDArray) -> None:
-        arrays = [samples((places[row][0].number, places[row][0].load))(places[row][1]) for row in rows]
-        from_arrays(arrays)(list(range(len(rows))), start, out)
+        from_arrays(list(map(values, rows)))(list(range(len(rows))), start, out)
 
+    # The samples are parsed here only if a key calls for it.
+    if any(may_be_spectral(key) for _, key in places):
+        tracks = without_spectra(path, tracks, list(map(values, range(len(places)))), options)
     contents = Contents("", tracks, fill, simulated=any(n.facts.get("simulated") is True for n in lines))
     if any(could_name_axis(last_word(key)) for _, key in places):
         is_series = any(options.time_column in line.lengths for line in lines)

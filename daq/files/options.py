@@ -11,6 +11,7 @@ from humwatch.daq.errors import InputError
 
 # As `time_column`: no column is guessed to be the time, and those titled so are not used.
 NO_TIME = "none"
+DECIMAL_MARKS = {None: "", "point": ".", "comma": ","}
 
 
 class LayoutKeywords(TypedDict, total=False):
@@ -20,6 +21,7 @@ class LayoutKeywords(TypedDict, total=False):
     time_column: str | int | None
     time_unit: str | None
     units: str | Sequence[str] | None
+    decimal: str | None
     encoding: str | None
     sheet: str | int | None
     variable: str | None
@@ -44,6 +46,8 @@ class ReadOptions:
     time_unit: str | None = None
     # One for all the channels that are read, or one for each.
     units: tuple[str, ...] = ()
+    # A key of `DECIMAL_MARKS`.
+    decimal: str | None = None
     encoding: str | None = None
     # A name, or a number counted from 1.
     sheet: str | None = None
@@ -63,6 +67,8 @@ class ReadOptions:
             raise InputError(f"--mains is {self.mains_hz:g}, and must be 50 or 60.")
         if self.header_row is not None and self.header_row < 0:
             raise InputError(f"--header-row is {self.header_row}. Rows count from 1, and 0 means that there is none.")
+        if self.decimal not in DECIMAL_MARKS:
+            raise InputError(f"--decimal is {self.decimal!r}, and must be point or comma.")
         try:
             "1".encode(self.encoding or "utf-8")
         except LookupError:
@@ -96,6 +102,7 @@ class ReadOptions:
             time_column=None if time_column is None else str(time_column),
             time_unit=layout.get("time_unit"),
             units=_listed(layout.get("units")),
+            decimal=layout.get("decimal"),
             encoding=layout.get("encoding"),
             sheet=None if sheet is None else str(sheet),
             variable=layout.get("variable"),

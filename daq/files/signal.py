@@ -53,7 +53,7 @@ def read(
 
     `rate` is in Hz, for a file that states none. `channels` are names or globs. `start` and `end` are seconds from
     the file's first sample. `sensitivity`, in mV/g, turns channels in volts into g. `header_row`, `time_column`,
-    `time_unit`, `units`, `encoding`, `sheet` and `variable` say how the file is laid out, in place of any guess.
+    `time_unit`, `units`, `decimal`, `encoding`, `sheet` and `variable` say how it is laid out, in place of any guess.
     """
     if not start < end:
         raise InputError(f"start is {start} and end is {end}, but start must come first.")

@@ -42,6 +42,8 @@ class Track:
     rate_hz: float | None = None
     start_time: float = 0.0
     volts_per_g: float | None = None
+    # Takes the stored numbers to `unit`.
+    scale: float = 1.0
     # The first column of a matrix, where a time often stands unnamed.
     leads_matrix: bool = False
     # What it is instead of a signal. A note says so, and --channels can still name it.
@@ -68,6 +70,8 @@ class Contents:
     simulated: bool = False
     jitter_seconds: float | None = None
     uneven: bool = False
+    # One rate is stated for all, and need not hold for a track of quite another length.
+    shares_rate: bool = False
     # Why there is no rate, if there is more to say than that none is stated.
     no_rate: str = "states no sample rate"
     remedy: str = "Give the rate with --rate HZ"
@@ -75,6 +79,8 @@ class Contents:
     interleaved: bool = False
     # The magnitude at which the file's number format saturates.
     full_scale: float | None = None
+    # All the tracks as 32-bit floats, if the reader has already put them into one array that it can give away.
+    whole: Samples | None = None
 
 
 def from_arrays(arrays: Sequence[NDArray]) -> Fill:
@@ -115,14 +121,14 @@ def foreign_runs(path: Path, found: list[Contents], options: ReadOptions, kind: 
 
 
 def _run(path: Path, contents: Contents, options: ReadOptions, kind: SourceKind, run_id: str) -> Run:
-    every = _named_apart(contents.tracks)
+    every = named_apart(contents.tracks)
     rows = chosen_rows(path, every, options)
     notes = contents.notes + ([] if options.channels else _left_out(every, rows))
     tracks = _with_units(path, [every[row] for row in rows], options.units)
     rate = _common_rate(path, tracks, options, f"{contents.no_rate}. {contents.remedy}")
     if contents.uneven:
         log.warning("%s is not evenly sampled. Its times are ignored, so any holes in it go unseen.", path)
-    samples = _common_length(path, tracks, rate, notes)
+    samples = _common_length(path, tracks, rate, notes, is_sure=not contents.shares_rate or bool(options.channels))
     channels, factors = _channels(tracks, options.sensitivity_mv_per_g)
     spans = contents.spans or []
     if sum(end - first for first, end in spans) != samples:
@@ -143,12 +149,16 @@ def _run(path: Path, contents: Contents, options: ReadOptions, kind: SourceKind,
     values_before = [0, *accumulate(end - first for first, end in spans)]
     step = VALUES_PER_READ // len(rows)
 
-    scale, is_scaled = np.array(factors)[:, None], any(factor != 1 for factor in factors)
+    scale = np.array([[factor * track.scale] for track, factor in zip(tracks, factors, strict=True)])
+    is_scaled = bool((scale != 1).any())
 
     @np.errstate(over="ignore", invalid="ignore")
     def read_span(first: int, end: int, *, as_stored: bool = True) -> Samples:
         index = bisect_right(spans, first, key=lambda span: span[1])
         start = values_before[index] + first - spans[index][0]
+        is_all = as_stored and not is_scaled and rows == list(range(len(every)))
+        if is_all and contents.whole is not None and contents.whole.shape[1] == end - first:
+            return contents.whole
         order: Literal["C", "F"] = "F" if as_stored and contents.interleaved else "C"
         data = np.empty((len(rows), end - first), np.float32, order)
         for done in range(0, end - first, step if is_scaled else end - first):
@@ -183,7 +193,7 @@ def _clipped(data: Samples, full_scale: float | None, scale: NDArray) -> NDArray
     return np.abs(data) >= limits if max(data.max(), -data.min()) >= limits.min() else None
 
 
-def _named_apart(tracks: list[Track]) -> list[Track]:
+def named_apart(tracks: list[Track]) -> list[Track]:
     seen: Counter[str] = Counter()
     named = []
     for track in tracks:
@@ -197,13 +207,15 @@ def _named_apart(tracks: list[Track]) -> list[Track]:
 
 
 def chosen_rows(path: Path, tracks: list[Track], options: ReadOptions) -> list[int]:
-    tracks = _named_apart(tracks)
+    tracks = named_apart(tracks)
     rows = [row for row, track in enumerate(tracks) if track.samples and not track.left_out]
     # A track that is left out must be asked for by its name, or by a glob that matches nothing else.
     for found in [set(matching(tracks, selector)) for selector in options.channels]:
         rows = sorted({*rows, *(row for row in found if tracks[row].samples)}) if found.isdisjoint(rows) else rows
     if not rows:
-        raise InputError(f"{path} holds no time history: it has no channel with samples in it.")
+        others = " ".join(_left_out([track for track in tracks if track.samples], []))
+        remedy = f" {others} --channels can still name them." if others else ""
+        raise InputError(f"{path} holds no time history: it has no channel with samples in it.{remedy}")
     if options.channels:
         try:
             rows = [rows[found] for found in select([tracks[row].name for row in rows], options.channels)]
@@ -254,7 +266,7 @@ def _common_rate(path: Path, tracks: list[Track], options: ReadOptions, no_rate:
     return float(options.rate_hz or rates[0])
 
 
-def _common_length(path: Path, tracks: list[Track], rate: float, notes: list[str]) -> int:
+def _common_length(path: Path, tracks: list[Track], rate: float, notes: list[str], *, is_sure: bool) -> int:
     starts = [track.start_time for track in tracks if track.start_time]
     if starts and max(starts) - min(starts) > max(MAX_START_DIFFERENCE_SECONDS, 1 / rate):
         found = [f"{track.name} at {track.start_time - min(starts):g} s" for track in tracks if track.start_time]
@@ -265,7 +277,7 @@ def _common_length(path: Path, tracks: list[Track], rate: float, notes: list[str
     longest, shortest = max(track.samples for track in tracks), min(track.samples for track in tracks)
     if shortest < longest:
         lengths = listed([f"{track.name} has {track.samples}" for track in tracks])
-        if shortest < 0.9 * longest and not all(track.rate_hz for track in tracks):
+        if shortest < 0.9 * longest and not (is_sure and all(track.rate_hz for track in tracks)):
             raise InputError(f"{path} has channels of different lengths: {lengths}. Choose some with --channels.")
         notes.append(f"The channels differ in length ({lengths}). What the shorter ones lack reads as missing.")
     return longest

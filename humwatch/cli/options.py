@@ -69,6 +69,7 @@ READ_OPTIONS: dict[str, tuple[type, str, str]] = {
     "time_column": (str, "NAME|N|none", "The column, channel or variable that holds the time."),
     "time_unit": (str, "UNIT", "The unit of the times, such as s, ms or us."),
     "units": (str, "A,B", "The unit of all the channels, or of each in order."),
+    "decimal": (str, "point|comma", "The decimal mark of a table's numbers."),
     "encoding": (str, "NAME", "The encoding of a text file, such as cp1252 or gbk."),
     "sheet": (str, "NAME|N", "The sheet of a workbook."),
     "variable": (str, "NAME", "The variable, TDMS group or JSON key that holds the samples."),

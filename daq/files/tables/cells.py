@@ -4,13 +4,14 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
+from statistics import mode
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from humwatch.daq.files.timing import DAY
-from humwatch.daq.files.units import is_known_unit
+from humwatch.daq.files.units import is_any_unit
 
 Kind = Literal["number", "clock", "empty", "text"]
 
@@ -29,8 +30,12 @@ SPACERS = " '\u2019\u00a0\u202f"
 TIME_OF_DAY = r"(\d{1,2}):(\d\d)(?::(\d\d))?(?:[.,:](\d+))?\s*([AaPp][Mm])?\s*(?:Z|UTC|GMT)?(?:([-+]\d\d):?(\d\d)?)?"
 _NUMBER = re.compile(
     rf"(?:[-+\u2212] *)?(?:(?:\d{{1,3}}(?:[{SPACERS}.,]\d{{3}})+|\d+)(?:[.,]\d*)?|[.,]\d+)"
-    r"(?:e[-+\u2212]?\d+)?|[-+]?inf(?:inity)?",
+    r"(?:e[-+\u2212]?\d+|d[-+]\d+)?|[-+]?inf(?:inity)?",
     re.IGNORECASE | re.ASCII,
+)
+_CHECKSUM = r"(?:\*[0-9A-Fa-f]{1,4})?"
+DRESSED = re.compile(
+    rf"([A-Za-z]{{0,8}}) ?([-+]?\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?) ?((?:(?:[^\W\d]|[°%])[^\s*,;|]{{0,8}})?){_CHECKSUM}"
 )
 _OVER_RANGE = re.compile(OVER_RANGE)
 _CLOCK = re.compile(rf"(?:(.*?)[T\s,_]+)?{TIME_OF_DAY}")
@@ -42,9 +47,28 @@ def is_comment(line: str) -> bool:
     return line.startswith("#") and not re.match(SPREADSHEET_ERROR, line)
 
 
-def has_unit(cell: str) -> bool:
-    """Whether text is a number with its unit, such as "0.12 g"."""
-    return bool((found := re.fullmatch(r"[-+]?\d[\d.,]*(?:e[-+]?\d+)?\s*(\D.*)", cell)) and is_known_unit(found[1]))
+def dressing_of(cells: list[str]) -> tuple[str, str] | None:
+    """The label and the unit that a column's numbers have in their cells, as in "X0.12" or "0.12 g", if any."""
+    found = [parts for cell in cells if kind_of(cell) == "text" and (parts := DRESSED.fullmatch(cell))]
+    if len(found) * 2 <= len(cells):
+        return None
+    label, unit = mode((parts[1], parts[3]) for parts in found)
+    numbers = {parts[2] for parts in found}
+    # Names such as S1 or P1.2 are few or whole, and a setting such as "5 V" hardly changes.
+    is_measured = len(numbers) > 16 and any(re.search("[.,]", number) for number in numbers)
+    is_plain = (is_any_unit(unit) or not label + unit) and len(numbers) > 2
+    return (label, unit) if is_measured or is_plain or label.upper() in ("X", "Y", "Z") else None
+
+
+def undressing(label: str, unit: str) -> str:
+    """The pattern of such a cell, whose one group is the number."""
+    return rf"^{re.escape(label)} ?(.*?\d\.?) ?{re.escape(unit)}{_CHECKSUM}$"
+
+
+def are_codes(cells: list[str]) -> bool:
+    """Whether a column is hexadecimal, as a checksum is. Many of its cells would pass for numbers."""
+    lettered = sum(kind_of(cell) == "text" for cell in cells)
+    return lettered * 8 > len(cells) and all(re.fullmatch("[0-9A-Fa-f]*", cell) for cell in cells)
 
 
 @lru_cache(maxsize=1024)
@@ -85,7 +109,7 @@ def to_number(cell: str, mark: str) -> float:
     if re.match(grouped(mark), cell):
         cell = re.sub(rf"[^-\d{mark}]", "", cell)
     try:
-        return float(cell.replace("\u2212", "-").replace(" ", "").replace(mark, "."))
+        return float(cell.replace("\u2212", "-").replace(" ", "").lower().replace("d", "e").replace(mark, "."))
     except ValueError:
         return float("nan")
 

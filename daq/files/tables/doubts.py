@@ -7,28 +7,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from humwatch.daq.errors import InputError
-from humwatch.daq.files.axes import looks_like_axis
 from humwatch.daq.files.options import NO_TIME
+from humwatch.daq.files.spectra import is_frequency_axis
+from humwatch.daq.files.successive import check_not_successive
 from humwatch.daq.files.tables.grid import Column, Layout
 from humwatch.daq.files.tracks import listed
-from humwatch.daq.files.units import seconds_per
 
 MOST_IN_TURN = 16
+_CHANNEL = re.compile(r"(?i)\b(?:ch|chan|channel|kanal|ai|sensor|mic)(?![a-z])")
+_SAMPLE = re.compile(r"(?i)^\W*(?:samples?|samp|smp)[\W_]*$")
 _SOURCE = re.compile(
     r"(?i)(?:sensor|channel|chan|ch|device|node|axis|source|tag|variable)[ _]?(?:id|name|type|no\.?|#)?|id"
 )
 
 
-def check_is_over_time(path: Path, first: Column) -> None:
-    is_frequency = first.name.casefold().startswith("freq") or (first.unit or first.name).casefold() in ("hz", "khz")
-    if is_frequency and not seconds_per(first.unit) and looks_like_axis("", "", first.head, first=True):
-        raise InputError(
-            f"{path} holds no time history: its first column is a frequency. If it is the time, give --time-column 1."
-        )
+def spectrum_columns(path: Path, columns: list[Column]) -> set[int]:
+    """The positions from a frequency axis on. One that starts above its first step is a shaker's sweep."""
+    for index, column in enumerate(columns):
+        if is_frequency_axis(column.name, column.unit, column.head):
+            if not index:
+                raise InputError(
+                    f"{path} holds no time history: its first column is a frequency. If it is the time, give "
+                    "--time-column 1."
+                )
+            if 2 * column.head[0] <= column.head[1] * 1.01:
+                return {each.position for each in columns[index:]}
+    return set()
 
 
-def check_one_source(path: Path, layout: Layout, signals: list[Column]) -> None:
-    """A column that says which sensor each row is of shows that the rows take turns."""
+def check_one_source(path: Path, layout: Layout, signals: list[Column], named: set[int]) -> None:
+    """A column that says which sensor each row is of shows that the rows take turns, unless --channels named it."""
     labels = {position: (title, np.array(cells)) for position, (title, cells) in layout.texts.items()}
     counts = {c.position: (c.name, c.head) for c in signals if len(signals) > 1 and not c.unit}
     for position, (title, cells) in (labels | counts).items():
@@ -38,7 +46,7 @@ def check_one_source(path: Path, layout: Layout, signals: list[Column]) -> None:
         in_turn = (cells[len(names) :] == cells[: -len(names)]).mean() > 0.9 and changes > 0.9
         is_named = bool(_SOURCE.fullmatch(title))
         if position in labels:
-            may_name = title.casefold() in ("", "type", "name", "label") and all(names)
+            may_name = title.casefold() in ("", "type", "name", "label") and all(names) and len(names) <= 8
             names_rows = is_named or in_turn or (may_name and changes > 0.05)
         else:
             # A short counter, or a logic line, goes round as well.
@@ -48,25 +56,23 @@ def check_one_source(path: Path, layout: Layout, signals: list[Column]) -> None:
             names_rows = (in_turn and (is_named or (is_plain if counts_up else are_addresses))) or (
                 is_named and title.lower().endswith("id")
             )
-        if names_rows:
+        if names_rows and position not in named:
             found = listed([f"{name:g}" if position in counts else name.strip(":") for name in names.tolist()])
             raise InputError(
                 f"{path} holds several sensors in turn: column {position + 1} ({found}) says which each row is of. "
-                "Save each sensor in columns of its own, or in a file of its own."
+                "Save each sensor in columns of its own, or in a file of its own. If the rows are successive samples, "
+                + ("give --channels '*'." if position in counts else f"give --time-column {NO_TIME} and --rate HZ.")
             )
 
 
 def check_one_sample_a_row(path: Path, signals: list[Column]) -> None:
-    """Samples that run along the rows are closer to the next cell, even at a row's end, than to the cell below."""
-    values = np.array([column.head for column in signals]).T
-    if len(signals) < 4 or len(values) < 64 or not np.isfinite(values).all():
-        return
-    along = np.diff(values.ravel(), append=np.nan).reshape(values.shape)[:-1].std(axis=0)
-    if 1.5 * along.max() < np.diff(values, axis=0).std():
-        raise InputError(
-            f"{path} seems to hold {len(signals)} successive samples in each row. Save one row for each sample. If "
-            "its columns are channels, give --channels '*'."
-        )
+    """Successive samples have no titles, or titles that differ only in a number: x0, y0, x1, y1 and so on."""
+    alike: dict[str, list[NDArray]] = {}
+    for column in signals:
+        alike.setdefault(re.sub(r"\d+", "", column.title), []).append(column.head)
+    for stem, heads in alike.items():
+        if not _CHANNEL.search(stem):
+            check_not_successive(path, np.array(heads), is_titled_so=bool(_SAMPLE.search(stem)))
 
 
 def check_one_row_a_time(path: Path, times: NDArray, signals: list[Column], *, rate_is_known: bool) -> None:

@@ -30,6 +30,7 @@ from humwatch.daq.files.tables.grid import (
 )
 from humwatch.daq.files.tables.layout import footer_start
 from humwatch.daq.files.tables.text import TextGrid
+from humwatch.daq.files.tables.turned import TURNED, turned
 from humwatch.daq.files.tracks import Contents, listed
 from humwatch.daq.windowing import MIN_WINDOW_SAMPLES
 
@@ -49,7 +50,9 @@ def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Content
         raise InputError(f"{path} is protected by a password. Save a copy without one.") from None
     names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     grid, name = _chosen(path, book, names, options)
-    contents = table_contents(path, "Excel", grid, options)
+    text = turned(grid.head)
+    contents = table_contents(path, "Excel", TextGrid(path, io.BytesIO(text)) if text else grid, options)
+    contents.notes += [TURNED] * bool(text)
     if len(names) > 1 and options.sheet is None:
         contents.notes.append(f"Of {len(names)} sheets, {name!r} was read. --sheet names another.")
     return [contents]
@@ -86,7 +89,7 @@ def _grid(path: Path, sheet: CalamineSheet, header_row: int | None) -> Grid:
 
 
 class SheetGrid:
-    separator, row_word = "", "row"
+    separator, row_word, height = "", "row", 0
     titles: Row | None = None
 
     def __init__(self, sheet: CalamineSheet, header_row: int) -> None:
@@ -108,7 +111,7 @@ class SheetGrid:
     def blocks(self, layout: Layout, columns: list[Column], place: int | None = None) -> Iterator[Cells]:
         height, width, only_one = (self._sheet.end or (0, 0))[0] + 1, self._sheet.width, place is not None
         place = layout.skip if place is None else place
-        marks = {column.position: column.decimal_mark for column in columns}
+        marks = dict.fromkeys(layout.core, ".") | {column.position: column.decimal_mark for column in columns}
         marks |= {} if layout.date_position is None else {layout.date_position: "."}
         while place < height:
             end = place + BLOCK_CELLS // width

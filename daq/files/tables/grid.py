@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -17,7 +17,9 @@ HEAD_ROWS = 600
 MAX_HEAD_ROWS = 5_000
 MAX_FOOTER_ROWS = 20
 MAX_COLUMNS = 1024
-BLOCKS_AHEAD = 2
+BLOCKS_AHEAD = 3
+# In `Cells`, the column that marks each row which has too few cells.
+SHORT = "short"
 
 Row = list[str]
 Item = TypeVar("Item")
@@ -61,6 +63,8 @@ class Layout:
     # The header block.
     preamble: list[Row]
     notes: list[str]
+    # By position, the pattern of a cell that has a label, a unit or a checksum around its number.
+    dressed: dict[int, str] = field(default_factory=dict)
 
 
 class Cells(NamedTuple):
@@ -78,6 +82,8 @@ class Grid(Protocol):
     separator: str
     # The titles, where the format keeps them apart from the rows.
     titles: Row | None
+    # The number of rows, where the format states it, or else 0.
+    height: int
     # What a message calls a row.
     row_word: str
     # The rows after the table, once `blocks` has reached them.

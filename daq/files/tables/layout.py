@@ -11,15 +11,17 @@ from humwatch.daq.errors import InputError
 from humwatch.daq.files.tables.cells import (
     MISSING,
     VALUES,
+    are_codes,
     cell_at,
     clock_of,
     days_meant,
     decimal_marks,
-    has_unit,
+    dressing_of,
     is_comment,
     kind_of,
     kinds_at,
     to_numbers,
+    undressing,
 )
 from humwatch.daq.files.tables.grid import MAX_COLUMNS, Column, Grid, Layout, Row
 from humwatch.daq.files.tables.titles import Titles, find_titles, given_titles, names_axis
@@ -30,7 +32,7 @@ MOST_APART = 5
 _TOTAL = re.compile(r"(?i)(total|sum|mean|average|avg|min(imum)?|max(imum)?|std|stdev|rms)\W*")
 
 
-def find_layout(path: Path, grid: Grid, header_row: int | None = None) -> Layout:
+def find_layout(path: Path, grid: Grid, header_row: int | None = None, given_mark: str = "") -> Layout:
     header_row = header_row if grid.titles is None else 0
     rows = {number: row for number, row in enumerate(grid.head) if any(row)}
     if header_row and header_row - 1 not in rows:
@@ -40,13 +42,19 @@ def find_layout(path: Path, grid: Grid, header_row: int | None = None) -> Layout
     width = max(map(len, body), default=0)
     if width > MAX_COLUMNS:
         raise InputError(f"{path} has {width} columns and the limit is {MAX_COLUMNS}. Save one row for each sample.")
-    kinds = [[kind_of(cell_at(row, position)) for row in body] for position in range(width)]
-    core = [position for position, found in enumerate(kinds) if sum(map(found.count, VALUES)) * 2 > len(body)]
+    sample = [[cell_at(row, position) for row in body] for position in range(width)]
+    codes = {position for position, cells in enumerate(sample) if are_codes(cells)}
+    dressings = {at: worn for at, cells in enumerate(sample) if at not in codes and (worn := dressing_of(cells))}
+    if dressed := {position: undressing(*dressing) for position, dressing in dressings.items()}:
+        rows = {number: _undressed(row, dressed) for number, row in rows.items()}
+    kinds = [[kind_of(cell_at(rows[number], position)) for number in sample_of(plain)] for position in range(width)]
+    core = [at for at, found in enumerate(kinds) if sum(map(found.count, VALUES)) * 2 > len(body) and at not in codes]
     clocks = [position for position in core if kinds[position].count("clock") * 2 > len(body)]
     has_keys = core[:1] == [1] and set(kinds[0]) == {"empty"}
     start = _first_data_row(rows, plain, core, clocks, has_keys=has_keys, guess=header_row is None)
     if start is None or len(clocks) == len(core):
-        raise InputError(f"{path} holds no time history: it has no table with a column of numbers.")
+        example = f", only rows such as {grid.separator.join(body[0])[:60]!r}" if body else ""
+        raise InputError(f"{path} holds no time history: it has no table with a column of numbers{example}.")
     if grid.titles is not None and not grid.separator:
         start = 0
 
@@ -54,7 +62,7 @@ def find_layout(path: Path, grid: Grid, header_row: int | None = None) -> Layout
         n: row for n, row in rows.items() if n < start and "".join(row).strip("-=_ ") and not _is_total(row, row[:1])
     }
     data = [rows[number] for number in plain if number >= start]
-    if grid.separator == "," and not above and _are_halves(data):
+    if grid.separator == "," and not (above or given_mark == ".") and _are_halves(data):
         raise InputError(f"{path} has commas as decimal marks and between the columns. Save it with semicolons.")
     if grid.titles is not None:
         titles = Titles(grid.titles)
@@ -77,7 +85,7 @@ def find_layout(path: Path, grid: Grid, header_row: int | None = None) -> Layout
         title = cell_at(titles.names, position)
         found = [kind_of(cell) for cell in cells[:30] + cells[30 :: max(1, len(cells) // 30)] if position not in core]
         # A column that is partly numbers is a signal with bad cells, which are reported.
-        if found.count("text") > 4 * found.count("number") and not all(map(has_unit, cells[:3])):
+        if position in codes or found.count("text") > 4 * found.count("number"):
             if days_meant(cells[0]):
                 date_position = position
             elif columns and columns[-1].position == position - 1 and _are_its_units(path, columns[-1], cells):
@@ -85,17 +93,22 @@ def find_layout(path: Path, grid: Grid, header_row: int | None = None) -> Layout
             else:
                 texts[position] = title, cells
         elif position in core or title or "number" in found:
-            name, unit = split_unit(title)
+            label, own_unit = dressings.get(position, ("", ""))
+            name, unit = split_unit(title or label)
             if (stated := cell_at(titles.units, position).strip("()[]")).casefold() not in (*MISSING, "value"):
                 unit = stated
             others = set().union(*proven.values())
-            mark = _decimal_mark(path, name, cells, proven.get(position, set()), others, grid.separator)
+            mark = given_mark or _decimal_mark(path, name, cells, proven.get(position, set()), others, grid.separator)
             if is_clock := position in clocks or ("clock" in found and names_axis(title)):
                 head = np.array([clock[1] if (clock := clock_of(cell)) else np.nan for cell in cells])
             else:
                 head = to_numbers(cells, mark)
-            columns.append(Column(position, title, name, unit, is_clock, mark, head))
-    return Layout(start, width, columns, core, date_position, texts, [*above.values(), *beside], titles.notes)
+            columns.append(Column(position, title, name, own_unit or unit, is_clock, mark, head))
+    return Layout(start, width, columns, core, date_position, texts, [*above.values(), *beside], titles.notes, dressed)
+
+
+def _undressed(row: Row, dressed: dict[int, str]) -> Row:
+    return [re.sub(dressed[at], r"\1", cell) if at in dressed else cell for at, cell in enumerate(row)]
 
 
 def _are_halves(rows: list[Row]) -> bool:
@@ -128,7 +141,7 @@ def footer_start(tail: list[Row], layout: Layout) -> int:
 
     def is_footer(row: Row) -> bool:
         is_total = _is_total(row, [cell for cell in row if cell not in usual])
-        kinds = kinds_at(row, layout.core)
+        kinds = kinds_at(_undressed(row, layout.dressed), layout.core)
         return is_total or kinds[0] == "text" or (is_timed and kinds[0] == "empty") or not set(VALUES) & set(kinds)
 
     start = len(tail) - len(list(takewhile(is_footer, reversed(tail))))
@@ -201,7 +214,7 @@ def _decimal_mark(path: Path, name: str, cells: list[str], own: set[str], others
     if used == {","} and separator != ";":
         example = next(cell for cell in cells if "," in cell)
         raise InputError(
-            f"{path}: the comma in {example!r}, in column {name!r}, may mark decimals or thousands. Save the numbers "
-            "without a thousands separator and with a decimal point."
+            f"{path}: the comma in {example!r}, in column {name!r}, may mark decimals or thousands. Give "
+            "--decimal comma or --decimal point."
         )
     return "," if used == {","} else "."

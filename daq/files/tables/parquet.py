@@ -74,7 +74,8 @@ class ParquetGrid:
     separator, row_word = "", "row"
 
     def __init__(self, path: Path, scan: pl.LazyFrame, rows: int, resources: ExitStack) -> None:
-        _check_size(path, rows, len(schema := scan.collect_schema()))
+        schema, self.height = scan.collect_schema(), rows
+        _check_size(path, rows, len(schema))
         self.titles: Row | None = [_title(name, dtype) for name, dtype in schema.items()]
         self._plain = scan.select(_plain(pl.nth(n), dtype).alias(str(n)) for n, dtype in enumerate(schema.values()))
         # To read again, many blocks are loaded at once, since any part of a row group costs as much as all of it.

@@ -2,14 +2,15 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
-from humwatch.daq.files.tables.cells import kind_of, to_number
+from humwatch.daq.files.tables.cells import cell_at, kind_of, to_number
 from humwatch.daq.files.tracks import MAX_RATE_HZ, rate_from_interval
 from humwatch.daq.files.units import is_plain_unit, seconds_per, volts_per_g
 
 _NUMBER = r"(?:\d{1,3}(?: \d{3})+|\d)[\d.,]*(?:e[-+]?\d+)?"
 # After a setting's name: perhaps a unit in brackets, one value or one for each channel, and perhaps a unit.
-_VALUE = rf"[\s_]*[(\[]?([a-zµμ/]*)[)\]]?[\s:=]+({_NUMBER}(?:\t+{_NUMBER}(?![-/:\d]))*)\s*([a-zµμ/]*)"
+_VALUE = rf"[\s_]*[(\[]?([a-zµμ/]*)[)\]]?[\s:=]+({_NUMBER}(?:\t+{_NUMBER}(?![-/:\d]))*)(?:\s*([a-zµμ/]+)(?![a-z]*=))?"
 _RATE = re.compile(
     r"(?:\b(?:sampl(?:e|ing)|scan|data)[\s_]?(?:rate|freq(?:uency)?)|\bfs|\babtastrate|^\W*rate)" + _VALUE,
     re.IGNORECASE,
@@ -19,6 +20,7 @@ _INTERVAL = re.compile(
     + _VALUE,
     re.IGNORECASE,
 )
+_LONE = re.compile(r"(?<![\w^./])[-+]?\d[\d.,]*(?:[eE][-+]?\d+)?")
 _RATE_UNIT = re.compile(r"([kKMG]?)(?i:hz|s/s|sa/s|sps|samples(?:/s(?:ec)?)?)|")
 _MULTIPLES = {None: 1.0, "": 1.0, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
 _UNITS_KEY = re.compile(r"(?i)\W*(?:vertical|v|y|y.axis|eng[a-z.]*|channel|signal)?[ _]?units?(?:[ _]?label)?\W*")
@@ -37,6 +39,8 @@ class Preamble:
     # From a table of settings with a row for each channel.
     units_by_name: dict[str, str]
     volts_per_g: list[float]
+    # The words and the numbers of each setting.
+    settings: list[tuple[str, list[float]]]
 
     def names_for(self, channels: int) -> list[str]:
         return next((names for names in reversed(self.names) if len(set(names)) == len(names) == channels), [])
@@ -61,12 +65,26 @@ def read_preamble(rows: list[list[str]]) -> Preamble:
             units = values
     agreed = rates and max(rates) < 1.001 * min(rates)
     sensitivities = [found for row in rows for found in _sensitivities(row)]
-    return Preamble(rates[0] if agreed else None, time_unit, names, units, _units_by_name(rows), sensitivities)
+    return Preamble(
+        rates[0] if agreed else None, time_unit, names, units, _units_by_name(rows), sensitivities, _settings(rows)
+    )
 
 
 def _setting(row: list[str]) -> tuple[str, list[str]]:
     cells = [cell.strip() for cell in [*re.split("[:=]", row[0], maxsplit=1), *row[1:]] if cell.strip()]
     return (cells[0], cells[1:]) if cells else ("", [])
+
+
+def _settings(rows: list[list[str]]) -> list[tuple[str, list[float]]]:
+    """A setting has its numbers in its row, or else in the column under its name."""
+    found = []
+    for number, row in enumerate(rows):
+        for text in re.split(r"(?<=\d)[,;]? (?=[A-Za-z_ ]+[:=] ?[-\d])", line := " ".join(row)[:1000]):
+            found.append((" ".join(_LONE.sub("", text).split()).strip("#:= "), list(map(_number, _LONE.findall(text)))))
+        for at, name in enumerate([] if _LONE.search(line) else row):
+            below = takewhile(_LONE.fullmatch, (cell_at(later, at) for later in rows[number + 1 : number + 65]))
+            found.append((name, list(map(_number, below))))
+    return found
 
 
 def _units_by_name(rows: list[list[str]]) -> dict[str, str]:

@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 
 from humwatch.daq.errors import InputError
 from humwatch.daq.files.tables.cells import MISSING, OVER_RANGE, TIME_OF_DAY, days_meant, grouped
-from humwatch.daq.files.tables.grid import MAX_HEAD_ROWS, Column, Grid, Layout
+from humwatch.daq.files.tables.grid import MAX_HEAD_ROWS, SHORT, Column, Grid, Layout
 from humwatch.daq.files.timing import DAY
+from humwatch.daq.files.tracks import from_arrays
+from humwatch.daq.windowing import MIN_WINDOW_SAMPLES
 
 # Parsed blocks are kept up to this size. The rest of a larger file is parsed again when it is read.
 MAX_KEPT_BYTES = 64_000_000
@@ -43,12 +45,17 @@ class Table:
         # Per block: its first row, its place in the file, and its first line.
         self._starts: list[tuple[int, int, int]] = []
         self._kept: dict[int, list[NDArray]] = {}
-        self._latest: tuple[int, list[NDArray]] | None = None
+        self._latest: dict[int, list[NDArray]] = {}
+        # If the rows are counted beforehand, each block goes straight to its place in the array that `read` returns.
+        fits = keep_all and 0 < 4 * self._filled * grid.height <= self._room
+        self.whole = np.empty((self._filled, grid.height), np.float32) if fits else None
         self.rows = 0
         # The number in the file of the first row that is empty or a remark, or 0.
         self.first_skipped = 0
         # By position, the cells that are marked as beyond the range.
         self.over_range: Counter[int] = Counter()
+        # The number in the file of the first row with too few cells, and how many such rows there are.
+        self.first_short = self.short_rows = 0
         # Clock columns count from midnight of the first date, in each way that it can be read.
         self.first_day: dict[str, float] = {}
         self.has_zone = False
@@ -58,29 +65,30 @@ class Table:
         line = self._layout.skip + 1
         for frame, place in self._grid.blocks(self._layout, self._columns):
             block = self._parse(frame, line)
-            if (room := self._room - sum(values.nbytes for values in block.values[: self._filled])) >= 0:
+            if self.whole is not None:
+                np.stack(block.values[: self._filled], out=self.whole[:, self.rows : self.rows + len(block.lines)])
+            elif (room := self._room - sum(values.nbytes for values in block.values[: self._filled])) >= 0:
                 self._kept[len(self._starts)], self._room = block.values[: self._filled], room
             self._starts.append((self.rows, place, line))
             self.rows, line = self.rows + len(block.lines), line + len(frame)
             yield block
 
     def fill(self, rows: list[int], start: int, out: NDArray) -> None:
+        if self.whole is not None:
+            return from_arrays(list(self.whole[:, : self.rows]))(rows, start, out)
         for index in range(bisect_right(self._starts, start, key=lambda entry: entry[0]) - 1, len(self._starts)):
             if (first := self._starts[index][0] - start) >= out.shape[1]:
                 break
-            values = self._values(index)
+            values = self._kept.get(index) or self._latest.get(index) or self._parse_again(index)
             for row, target in zip(rows, out[:, max(0, first) :], strict=True):
                 piece = values[row][max(0, -first) : out.shape[1] - first]
                 target[: len(piece)] = piece
 
-    def _values(self, index: int) -> list[NDArray]:
-        if index in self._kept:
-            return self._kept[index]
-        if self._latest is None or self._latest[0] != index:
-            _, place, line = self._starts[index]
-            [(frame, _)] = self._grid.blocks(self._layout, self._columns, place)
-            self._latest = index, self._parse(frame, line).values
-        return self._latest[1]
+    def _parse_again(self, index: int) -> list[NDArray]:
+        _, place, line = self._starts[index]
+        [(frame, _)] = self._grid.blocks(self._layout, self._columns, place)
+        self._latest = {index: self._parse(frame, line).values}
+        return self._latest[index]
 
     def _parse(self, frame: pl.DataFrame, first_line: int) -> Block:
         if (beyond := str(self._layout.width)) in frame.columns and (
@@ -93,9 +101,17 @@ class Table:
             self._in_range(series.to_numpy(), column) if column.is_single else series.to_numpy()
             for series, column in zip(wanted, self._columns, strict=True)
         ]
+        if SHORT in frame.columns and len(short := frame[SHORT].arg_true()):
+            self.first_short, self.short_rows = self.first_short or first_line + short[0], self.short_rows + len(short)
+            # A stray one may have lost any of its cells. A long run of them comes after a channel's end.
+            is_stray = frame.select(pl.col(SHORT) & (pl.len().over(pl.col(SHORT).rle_id()) < MIN_WINDOW_SAMPLES))[SHORT]
+            values = [np.where(is_stray, np.nan, each) if each.dtype == np.float32 else each for each in values]
         if not all(series.has_nulls() for series in wanted):
             return Block(values, range(first_line, first_line + len(frame)))
-        rows = np.flatnonzero(np.any([series.is_not_null().to_numpy() for series in wanted], axis=0))
+        # With no time to place the others, a row stays even if its only values are in columns that are not read.
+        others = self._layout.core if self._columns[-1].is_single else []
+        positions = map(str, {*others, *(column.position for column in self._columns)})
+        rows = np.flatnonzero(frame.select(pl.any_horizontal(pl.col(positions).cast(pl.String) != "").fill_null(False)))
         if len(rows) < len(frame) and not self.first_skipped:
             self.first_skipped = first_line + int((rows == np.arange(len(rows))).sum())
         return Block([each[rows] for each in values], first_line + rows)
@@ -117,6 +133,8 @@ class Table:
             return self._instants(cells)
         if cells.dtype != pl.String:
             return cells if cells.dtype == column.dtype else cells.cast(column.dtype)
+        if pattern := self._layout.dressed.get(column.position):
+            cells = cells.str.replace(pattern, "$1")
         values = (
             self._times(cells, frame) if column.is_clock else _numbers(cells, column.decimal_mark).cast(column.dtype)
         )
@@ -127,13 +145,13 @@ class Table:
         self.over_range[column.position] += int(is_over.sum())
         if (bad := values.is_null() & ~is_over & ~cells.str.to_lowercase().is_in(MISSING)).any():
             row = bad.arg_true()[0]
-            may_be_header = self._columns[0].is_single and first_line + row <= MAX_HEAD_ROWS
             raise InputError(
                 f"{self._path}, {self._grid.row_word} {first_line + row}: {cells[row][:40]!r} in column "
-                f"{column.name or column.position + 1!r} is not a {'time' if column.is_clock else 'number'}. "
-                "Correct the cell or empty it, and keep units in the title."
+                f"{column.name or column.position + 1!r} is not a {'time' if column.is_clock else 'number'} like "
+                "the others. Correct the cell or empty it."
+                + " To read the other channels, name them with --channels." * column.is_single
                 + " If the table starts further down, give --header-row."
-                * may_be_header
+                * (self._columns[0].is_single and first_line + row <= MAX_HEAD_ROWS)
             )
         # A cell that says "n/a" keeps its row, even where the rest is empty.
         return values.scatter((values.is_null() & (cells != "")).arg_true(), np.nan)
@@ -183,5 +201,6 @@ def _numbers(cells: pl.Series, mark: str) -> pl.Series:
     if mark == "." and (plain := cells.cast(pl.Float64, strict=False)).null_count() == cells.null_count():
         return plain
     cell = pl.col(cells.name).str.replace_all("\u2212", "-", literal=True).str.replace(r"^([-+]) +", "$1")
+    cell = cell.str.replace(r"[dD]([-+])", "e$1")
     cell = pl.when(cell.str.contains(grouped(mark))).then(cell.str.replace_all(rf"[^-\d{mark}]", "")).otherwise(cell)
     return cells.to_frame().select(cell.str.replace(mark, ".", literal=True).cast(pl.Float64, strict=False)).to_series()

@@ -1,11 +1,13 @@
 """CSV and other text tables, as instruments and spreadsheets write them."""
 
 import csv
+import io
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import islice, takewhile
 from pathlib import Path
+from statistics import median_low
 from typing import BinaryIO
 
 import polars as pl
@@ -13,12 +15,13 @@ import polars as pl
 from humwatch.daq.errors import InputError
 from humwatch.daq.files.decoding import encoding_notes, open_lines
 from humwatch.daq.files.options import ReadOptions
-from humwatch.daq.files.tables.cells import VALUES, is_comment, kind_of
+from humwatch.daq.files.tables.cells import DRESSED, VALUES, is_comment, kind_of
 from humwatch.daq.files.tables.contents import table_contents
 from humwatch.daq.files.tables.grid import (
     HEAD_ROWS,
     MAX_FOOTER_ROWS,
     MAX_HEAD_ROWS,
+    SHORT,
     Cells,
     Column,
     Layout,
@@ -28,30 +31,57 @@ from humwatch.daq.files.tables.grid import (
 )
 from humwatch.daq.files.tables.layout import footer_start, sample_of
 from humwatch.daq.files.tables.log_lines import log_form
+from humwatch.daq.files.tables.turned import TURNED, turned
 from humwatch.daq.files.tracks import Contents
+from humwatch.daq.windowing import MIN_WINDOW_SAMPLES
 
 # " " stands for any number of blanks. Of two that fit equally well, the earlier wins.
 SEPARATORS = ("\t", ";", "|", ",", " ")
 BLOCK_BYTES = 4_000_000
 MAX_LINE_BYTES = 100_000
 TAIL_BYTES = 4096
+# A file of a few long lines is held whole, at some 20 times its size.
+MAX_TURNED_BYTES = 30_000_000
+_END = "\x1e"
 _STARTS_WITH_DIGIT = re.compile(r"\W*\d")
 _LONE_SIGN = r"(^|\s)([-+]) +(\d)"
 
 
 def read(path: Path, resources: ExitStack, options: ReadOptions) -> list[Contents]:
     file, encoding = open_lines(path, options.encoding, resources)
-    contents = table_contents(path, "CSV", TextGrid(path, file, encoding, options.header_row), options)
-    contents.notes += encoding_notes(encoding, options.encoding)
+    text = turned(_few_rows(file, encoding))
+    grid = TextGrid(
+        path, *((io.BytesIO(text), "utf_8") if text else (file, encoding)), options.header_row, options.decimal
+    )
+    contents = table_contents(path, "CSV", grid, options)
+    contents.notes += encoding_notes(encoding, options.encoding) + [TURNED] * bool(text)
     return [contents]
+
+
+def _few_rows(file: BinaryIO, encoding: str) -> list[Row]:
+    """The rows of a file that has too few to be samples. Those of any other are not read."""
+    lines = list(islice(file, MIN_WINDOW_SAMPLES)) if file.seek(0, 2) <= MAX_TURNED_BYTES and not file.seek(0) else []
+    file.seek(0)
+    if not 0 < len(lines) < MIN_WINDOW_SAMPLES or b"\0" in lines[0]:
+        return []
+    texts = [line.decode(encoding, "replace").strip("\ufeff\r\n") for line in lines]
+    separator = _separator([max(texts, key=len)[:2000]], [])
+    return [split_row(text, separator) for text in texts]
 
 
 class TextGrid:
     """Reads from the file's present position on."""
 
-    row_word = "line"
+    row_word, height = "line", 0
 
-    def __init__(self, path: Path, file: BinaryIO, encoding: str = "utf_8", header_row: int | None = None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        file: BinaryIO,
+        encoding: str = "utf_8",
+        header_row: int | None = None,
+        decimal: str | None = None,
+    ) -> None:
         self._path, self._file, self._encoding = path, file, encoding
         # Where each line of the head starts.
         self._places = [file.tell()]
@@ -61,15 +91,16 @@ class TextGrid:
         body = [lines[number] for number in sample_of([number for number in plain if number >= (header_row or 0)])]
         self._form = log_form(path, body)
         self.titles = self._form.titles if self._form else None
-        self.separator = _separator(body, [lines[number] for number in plain[:1]])
+        self.separator = _separator(body, [lines[number] for number in plain[:1]], decimal)
         # Between blanks, only a lone plus shows that a lone minus is a sign too, and not a missing value.
         self._joins_signs = self.separator == " " and any(re.search(r"(^|\s)\+ +\d", line) for line in body)
         self.head = [self._split(line) if line.strip(' \t,;|"') else [] for line in lines]
-        if self.separator == " " and not self._form and body:
+        # How many cells a row usually has.
+        self._width = median_low([len(self._split(line)) for line in body] or [0])
+        if self.separator == " " and not self._form:
             # Titles that hold blanks are parted by more than one.
-            width = len(self._split(body[-1]))
-            for number in (number for number, row in enumerate(self.head) if len(row) > width):
-                if len(wide := re.split(r"\s{2,}", lines[number].strip("# "))) == width > 1:
+            for number in (number for number, row in enumerate(self.head) if len(row) > self._width):
+                if len(wide := re.split(r"\s{2,}", lines[number].strip("# "))) == self._width > 1:
                     self.head[number] = wide
         self.footer: list[Row] = []
 
@@ -138,7 +169,7 @@ class TextGrid:
         schema = {str(position): numeric.get(position, pl.String) for position in range(layout.width)}
         quote = '"' if b'"' in content else None
         try:
-            return pl.read_csv(
+            frame = pl.read_csv(
                 content,
                 has_header=False,
                 separator=self.separator,
@@ -148,6 +179,11 @@ class TextGrid:
             )
         except pl.exceptions.PolarsError:
             return None
+        # The library pads a row that is too short.
+        may_be_short = frame[str(layout.core[-1])].has_nulls()
+        return (
+            None if may_be_short and content.count(self.separator.encode()) != len(frame) * (self._width - 1) else frame
+        )
 
     def _any_cells(self, content: bytes, layout: Layout, place: int) -> pl.DataFrame:
         text = (
@@ -164,7 +200,8 @@ class TextGrid:
         if layout.width == 1:
             # With one column, only quotes tell an empty cell from an empty line.
             text = text.replace('""\n', "nan\n")
-        # One column more than the table has shows a row that is too long.
+        # A mark after each row shows one that is too short, and one column more than the table has, one too long.
+        text = text.replace("\n", f"{separator}{_END}\n")
         titles = separator.join(map(str, range(layout.width + 1)))
         try:
             frame = pl.read_csv(
@@ -175,7 +212,14 @@ class TextGrid:
             line = self._line_at(place) + row
             raise InputError(f"{self._path}, from line {line}: a quotation mark is out of place. Remove it.") from None
         is_remark = are_comments(pl.col("0").fill_null(""))
-        return frame.select(pl.when(~is_remark).then(pl.all().str.strip_chars(' \t"\u00a0')).name.keep())
+        cells = pl.when(~is_remark & (pl.all() != _END)).then(pl.all().str.strip_chars(' \t"\u00a0')).name.keep()
+        ends_early = pl.any_horizontal(pl.nth(range(max(1, min(self._width, layout.width)))) == _END)
+        if not frame.select(ends_early.any()).item():
+            return frame.select(cells)
+        # A row that lacks only a remark at its end is whole, and one with no digit is no row.
+        lacks_last = ~pl.nth(layout.core[-1]).str.contains(rf"[^\s{_END}]").fill_null(False)
+        is_short = ends_early & lacks_last & pl.any_horizontal(pl.all().str.contains(r"\d")) & ~is_remark
+        return frame.select(cells, is_short.fill_null(False).alias(SHORT))
 
     def _line_at(self, place: int) -> int:
         self._file.seek(0)
@@ -209,18 +253,22 @@ def _whole_rows(lines: list[str]) -> list[str]:
     return lines
 
 
-def _separator(body: list[str], first: list[str]) -> str:
+def _separator(body: list[str], first: list[str], decimal: str | None = None) -> str:
     def fit(separator: str) -> tuple[bool, bool, float]:
         rows = [split_row(line, separator) for line in body]
-        kinds = [kind_of(cell) for row in rows for cell in row]
+        kinds = ["number" if DRESSED.fullmatch(cell) else kind_of(cell) for row in rows for cell in row]
         values = sum(map(kinds.count, VALUES))
         splits = sum(len(row) > 1 for row in rows) * 2 > len(rows) and values * 2 > len(rows)
         return splits and separator not in ", ", splits, values / max(1, values + kinds.count("text"))
 
     best = max(SEPARATORS, key=fit)
     # One column with decimal commas looks like two columns of whole numbers.
-    if best == "," and all(re.fullmatch(r"-?\d+(,\d+([eE][-+]?\d+)?)?", line.strip()) for line in body):
+    if (
+        best == ","
+        and decimal != "point"
+        and all(re.fullmatch(r"-?\d+(,\d+([eE][-+]?\d+)?)?", line.strip()) for line in body)
+    ):
         one_title = first and "," not in first[0] and kind_of(first[0].strip()) == "text"
-        if one_title or any(re.search(r"^-0,|,0\d|[eE]", line.strip()) for line in body):
+        if decimal or one_title or any(re.search(r"^-0,|,0\d|[eE]", line.strip()) for line in body):
             return ";"
     return best

@@ -99,7 +99,7 @@ def _are_units_under(names: Row, row: Row, core: list[int]) -> bool:
     if not (_are_units(row, core) and all(cell_at(names, at) for at in signals) and _could_be_names(names, core)):
         return False
     has_numbers = any(kind in VALUES for kind in kinds_at(names, core))
-    if has_numbers and _filled(names) != _filled(row):
+    if has_numbers and not _filled(names) == _filled(row) == len(set(names[: _filled(row)])):
         return False
     if all(is_any_unit(cell := cell_at(row, at)) or cell.startswith(("(", "[")) for at in signals):
         return True

@@ -207,6 +207,49 @@ def test_arrays_may_have_dates_a_rate_as_text_or_a_spectrum_beside_them(tmp_path
     assert (signal.rate_hz, signal.channels) == (1000, ("x",))
 
 
+TONE = np.sin(2 * np.pi * 50 * TIMES)
+BINS = np.arange(2500) * 0.4
+
+
+@pytest.mark.parametrize("signal", [DATA[0], TONE], ids=["noise", "tone"])
+@pytest.mark.parametrize(
+    "spectrum",
+    [
+        lambda transform: {"f": BINS, "X": abs(transform)},
+        lambda transform: {"f": BINS, "X": transform},
+        lambda transform: {"f": BINS[:1251], "P1": abs(transform[:1251])},
+        lambda transform: {"k": BINS[:1251], "level": 20 * np.log10(abs(transform[:1251]) + 1)},
+        lambda transform: {"w": BINS - 500, "X": np.fft.fftshift(abs(transform) ** 2)},
+        lambda transform: {"f": np.fft.fftfreq(2500, 0.001), "X": abs(transform), "phase": np.angle(transform)},
+        lambda transform: {"f": np.arange(5000) / 10, "X": np.repeat(abs(transform), 2) + 50},
+        lambda transform: {"X": abs(transform)},
+    ],
+)
+def test_a_spectrum_beside_the_signal_is_left_out(tmp_path, signal, spectrum):
+    scipy.io.savemat(tmp_path / "a.mat", {"x": signal, "fs": 1000} | spectrum(np.fft.fft(signal)))
+    found = humwatch.read(tmp_path / "a.mat")
+    np.testing.assert_array_equal(found.data, np.float32([signal]))
+    assert "a spectrum or its frequencies" in found.notes[-1]
+
+
+@pytest.mark.parametrize("beside", [{"f": BINS, "y": DATA[1]}, {"P1": abs(DATA[1, :1251])}])
+def test_what_may_be_a_spectrum_needs_a_choice(tmp_path, beside):
+    np.savez(path := tmp_path / "a.npz", x=DATA[0], fs=1000, **beside)
+    with pytest.raises(InputError, match="--channels"):
+        humwatch.read(path)
+    np.testing.assert_array_equal(humwatch.read(path, channels="x").data, DATA[:1])
+
+
+def test_a_force_a_velocity_and_a_rectified_wave_are_no_spectrum(tmp_path):
+    np.savez(tmp_path / "a.npz", F=DATA[0], w=np.sin(TIMES), y=abs(np.sin(2 * np.pi * 2.8 * TIMES)), fs=1000)
+    assert humwatch.read(tmp_path / "a.npz").channels == ("F", "w", "y")
+
+
+def test_a_variable_scales_counts(tmp_path):
+    np.savez(tmp_path / "a.npz", x=np.int16(DATA[0] * 1000), t=TIMES, scale=0.001)
+    np.testing.assert_allclose(humwatch.read(tmp_path / "a.npz").data, DATA[:1], atol=1e-3)
+
+
 def test_an_lvm_that_an_editor_trimmed_and_renamed_keeps_its_channels(tmp_path):
     (tmp_path / "a.txt").write_text(
         "LabVIEW Measurement\nWriter_Version\t2\nX_Columns\tMulti\n***End_of_Header***\n\nChannels\t2\n"

@@ -1,6 +1,7 @@
 """Text as instruments save it. Each kind is written in several ways, and all hold the same two signals."""
 
 import csv
+import re
 
 import numpy as np
 import pytest
@@ -27,6 +28,7 @@ def rows(pattern, count=ROWS, start_ms=0):
             "t": i / 1000,
             "x": X[i % ROWS],
             "y": Y[i % ROWS],
+            "crc": i * 7919 % 256,
             "bit": i // 50 % 2,
             "T": 20 + i / 1000,
         }
@@ -147,6 +149,26 @@ READ = {
     "lines that end in a mark": (rows("{t},{x},{y};"), "ch1|ch2"),
     "figures that stand apart": ("x,y\n" + rows("{x},{y}") + ",\n0.1,0.2\n", "x|y", RATE),
     "a mode that is named as a total": ("t,x,y,mode\n" + rows("{t},{x},{y},RMS"), "x|y"),
+    "letters before the numbers": (rows("X{x},Y{y}"), "X|Y", RATE),
+    "a checksum after the last": (rows("$ACC,{t},{x},{y}*{crc:02X}"), "ch1|ch2"),
+    "a column of checksums": (rows("{t},{x},{y},{crc:02x}"), "ch1|ch2"),
+    "a decimal checksum": ("t,x,y,CRC\n" + rows("{t},{x},{y},{crc}"), "x|y"),
+    "units in the cells": ("t,x,y\n" + rows("{i} ms,{x} g,{y}kN"), "x g|y kN"),
+    "names that end in a number": ("t,x,y,file\n" + rows("{t},{x},{y},run{i}"), "x|y"),
+    "Fortran exponents": (rows("{t:.5E} {x:.5E} {y:.5E}").replace("E", "D"), "ch1|ch2"),
+    "channels as rows": ("\n".join(" ".join(map(str, row)) for row in (X, Y)), "ch1|ch2", RATE),
+    "named rows and their times": (
+        "Rig 3\n" + "\n".join(",".join(row) for row in zip(*csv.reader(["t,x (g),y", *TXY.split()]), strict=True)),
+        "x g|y",
+    ),
+    "a spectrum at the side": ("t,x,y,f,X\n" + rows("{t},{x},{y},{i}e-1,{T}"), "x|y"),
+    "gains over the units": ("Gain,10,10\ntime,x,y\ns,V,V\n" + TXY, "x V|y V"),
+    "a scale that was applied": ("Scale factor,0.001\nt,x,y\n" + TXY, "x|y"),
+    "a damaged column": (
+        "t,x,z,y\n" + rows("{t},{x},{x},{y}").replace(",0.126,0.126", ",0.126,?"),
+        "x|y",
+        {"channels": ["x", "y"]},
+    ),
     "text named as a workbook": (rows("{t}\t{x}\t{y}"), "ch1|ch2", {"name": "signal.xls"}),
 }
 
@@ -190,6 +212,11 @@ REFUSED = {
         "5 successive samples.*--channels",
         "\n".join(",".join(map(str, row)) for row in np.sin(np.arange(ROWS) / 9).round(3).reshape(-1, 5)),
     ),
+    "sensors with a point in their names": ("in turn: column 2", in_turn(["P1.1", "P1.2", "P1.3"], "{t},{label},{x}")),
+    "letters in turn": ("like the others", "t,v\n" + in_turn("XXXY", "{t},{label}{x}")),
+    "a factor that may divide": ("'Scale factor 4096'.*--units", "Scale factor,4096\nt,x\n" + rows("{t},{x:.0f}")),
+    "a scale with an offset": ("'Scale 0.1'.*--units", "Scale,0.1\nOffset,512\nt,x (g)\n" + rows("{t},{x:.0f}")),
+    "a factor that may be applied": ("'Multiplier 10'.*--units", "Multiplier,10\nt,x,y\n" + TXY),
     "time or temperature": ("time or a temperature.*--time-column T", "T,x\n" + rows("{T},{x}")),
     "two rates": ("mixed rates.*--time-column", "time1 (s),x,time2 (s),y\n" + rows("{t},{x},{t}e1,{y}")),
 }
@@ -208,6 +235,7 @@ def test_what_could_be_misread_is_refused(read, kind):
         ({"time_unit": "weeks"}, "--time-unit is 'weeks'"),
         ({"units": ["g"] * 3}, "3 units.*2 channels"),
         ({"header_row": 9000}, "nothing in that line"),
+        ({"decimal": "dot"}, "point or comma"),
         ({"encoding": "base64"}, "--encoding is 'base64'"),
     ],
 )
@@ -241,7 +269,92 @@ def test_every_column_that_is_no_channel_is_named_and_a_dead_one_stays(read):
 
 def test_what_an_untimed_table_skips_or_leaves_unscaled_is_told(read):
     assert "from line 701 on" in read(rows("{x}") + "# Channel 2\n" + rows("{y}"), rate=1000).notes[0]
-    assert "'Scale 0.01' is not applied" in read("Scale,0.01\nx,y\n" + rows("{x:.0f},{y:.0f}"), rate=1000).notes[0]
+    signal = read("Scale factor,4096\nx,y\n" + rows("{x:.0f},{y:.0f}"), rate=1000, units="counts")
+    assert "'Scale factor 4096' is not applied" in signal.notes[0]
+    np.testing.assert_array_equal(signal.data, np.round([X, Y]))
+
+
+@pytest.mark.parametrize(
+    ("header", "factors"),
+    [
+        ("Scale,0.001", 1),
+        ("Sensitivity,1000 LSB/g", 1),
+        ("Resolution (mg/LSB),2", 2),
+        ("# fs=1000, scale=1e-3", 1),
+        ("Scale factor,0.001,0.002", [[1], [2]]),
+        ("Name,Scale\nx,0.001\ny,0.002\n", [[1], [2]]),
+        ("Full scale,2 g", 1000),
+    ],
+)
+def test_a_header_scales_counts(read, header, factors):
+    counts = "".join(f"{x * 1000:.0f},{y * 1000:.0f}\n" for x, y in zip(X, Y, strict=True))
+    np.testing.assert_allclose(
+        read(f"{header}\nx,y\n{counts}", rate=1000).data, np.multiply([X, Y], factors), rtol=1e-6
+    )
+
+
+@pytest.mark.parametrize("pattern", ["{x},{y},{x}", "{x} {y} {x}", "{x}\t{y}\t{x}\t", "X{x},Y{y},Z{x}"])
+def test_a_short_row_is_missing_in_every_channel(read, pattern):
+    lines, expected = rows(pattern).splitlines(), np.float32([X, Y, X])
+    lines[400], expected[:, 400] = re.sub(rf"Y?{Y[400]}.", "", lines[400]).replace("Z", "Y"), np.nan
+    signal = read("\n".join(lines), rate=1000)
+    np.testing.assert_array_equal(signal.data, expected)
+    assert signal.notes[0].startswith("Rows with too few cells: 1, from line 401 on.")
+
+
+def test_a_channel_that_ends_early_or_has_an_empty_cell_costs_the_others_nothing(read):
+    signal = read(rows("{x},{y}") + rows("{x}", 100), rate=1000)
+    np.testing.assert_array_equal(signal.data, np.float32([np.r_[X, X[:100]], np.r_[Y, [np.nan] * 100]]))
+    signal = read("x,y\n" + rows("{x},{y}").replace(f"\n{X[9]},", "\n,", 1), rate=1000, channels="x")
+    np.testing.assert_array_equal(signal.data[0, 8:11], np.float32([X[8], np.nan, X[10]]))
+
+
+def hum(times, phases=0.0, tones=3):
+    wave = sum(np.sin(n * (2 * np.pi * 100 * times + phases) + n) / n for n in range(1, tones + 1))
+    return (wave + np.random.default_rng(0).normal(0, 0.003, wave.shape)).round(4)
+
+
+def table(values, titles=""):
+    return "\n".join([titles, *(",".join(map(str, row)) for row in values)])
+
+
+@pytest.mark.parametrize(("width", "rate", "tones"), [(10, 1000, 2), (20, 1000, 3), (20, 2001, 3), (60, 6000, 5)])
+def test_rows_of_whole_periods_are_no_channels(read, tmp_path, width, rate, tones):
+    values = hum(np.arange(100 * width).reshape(-1, width) / rate, tones=tones)
+    two_axes = np.stack([values, 1 - values / 3], axis=2).reshape(100, -1)
+    for text in (table(values), table(two_axes, ",".join(f"x{n},y{n}" for n in range(width)))):
+        with pytest.raises(InputError, match=f"{width} successive samples.*--channels"):
+            read(text, rate=rate)
+    np.save(tmp_path / "a.npy", values)
+    with pytest.raises(InputError, match=f"{width} successive samples"):
+        humwatch.read(tmp_path / "a.npy", rate=rate)
+    np.testing.assert_array_equal(read(table(values), rate=rate, channels="*").data, np.float32(values.T))
+
+
+@pytest.mark.parametrize("count", [2, 4, 6, 9, 12, 16])
+@pytest.mark.parametrize("rate", [1000, 6000, 50_000])
+def test_correlated_channels_are_not_doubted(read, count, rate):
+    times, places = np.arange(150)[:, None] / rate, np.arange(count)
+    along_a_wall = hum(times, 0.05 * places)
+    one_mode = hum(times, 0 * places) * np.sin(np.pi * (places + 1) / (count + 1))
+    with_gravity = 0.02 * hum(times, places) + (places % 3 == 2)
+    three_phases = hum(times, 2 * np.pi / 3 * places, tones=1)
+    for values in (along_a_wall, one_mode, with_gravity, three_phases):
+        signal = read(table(values), rate=rate, time_column="none")
+        np.testing.assert_array_equal(signal.data, np.float32(values.T))
+
+
+@pytest.mark.parametrize(
+    ("labels", "remedy", "options", "count"),
+    [([1, 2], r"--channels '\*'", {"channels": "*"}, 2), ("HL", "--time-column none", {"time_column": "none"}, 1)],
+)
+def test_the_option_that_a_doubt_names_settles_it(read, labels, remedy, options, count):
+    text = "x,k\n" + in_turn(labels, "{x},{label}")
+    for habit in ({}, {"channels": "x"}):
+        with pytest.raises(InputError, match=f"in turn.*{remedy}"):
+            read(text, rate=1000, **habit)
+    data = read(text, rate=1000, **options).data
+    np.testing.assert_array_equal(data, np.float32([X, 1 + np.arange(ROWS) % 2])[:count])
 
 
 def test_times_that_are_rounded_in_pairs_are_no_minima_and_maxima(read):

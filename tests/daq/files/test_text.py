@@ -156,10 +156,10 @@ REFUSED = {
     "line 2: 'about 0'": PLAIN.replace("\n0.0,", "\nabout 0,"),
     "line 103: '1.2x'": PLAIN.replace(f"\n0.1,{X[100]}", "\n\n0.1,1.2x"),
     "line 102: the row has more cells": PLAIN.replace("\n0.1,", "\n0.1,5,"),
-    "line 2: '0.1257 g'": "time,x,y\n" + rows("{t},{x} g,{y}"),
+    "line 2: '0.1257 g'.*--channels": "time,x,y\n" + rows("{t},{x} mg,{y}").replace(" mg", " g", 1),
     "backwards at line 302": PLAIN + rows("{t},{x},{y}"),
     "backwards at line 3": "time,x\n" + rows("-{t},{x}"),
-    "decimals or thousands": "t\tx\n" + "0\t999\n1\t1,001\n" * 20,
+    "decimals or thousands.*--decimal": "t\tx\n" + "0\t999\n1\t1,001\n" * 20,
     "2 titles over 4 columns": "x,y\n" + rows("{x:.3f},{y:.3f}").replace(".", ","),
     "first column is a frequency": "Frequency (Hz),level\n" + rows("{i},{x}"),
     "only numbers are times": "time\n" + rows("{t}"),
@@ -173,6 +173,13 @@ REFUSED = {
 def test_a_refusal_names_the_cause(saved, cause):
     with pytest.raises(InputError, match=cause):
         humwatch.read(saved(REFUSED[cause]))
+
+
+@pytest.mark.parametrize(("decimal", "second", "columns"), [("comma", 1.001, 1), ("point", 1001, 2)])
+def test_the_decimal_mark_can_be_given(saved, decimal, second, columns):
+    signal = humwatch.read(saved("x\ty\n" + "5\t990\n5\t1,001\n" * 20), rate=1, decimal=decimal, channels="y")
+    assert signal.data[0, 1] == pytest.approx(second)
+    assert len(humwatch.read(saved(rows("{x:.0f},{i}7{i}")), rate=1, decimal=decimal).channels) == columns
 
 
 def test_a_contradicting_rate_is_refused(saved):

@@ -26,6 +26,7 @@ TABLE = [["time (s)", "x (g)", "y (g)"], *BODY]
 def small_blocks_that_are_not_kept(monkeypatch):
     monkeypatch.setattr(excel, "BLOCK_CELLS", 250)
     monkeypatch.setattr(parquet, "BLOCK_ROWS", 40)
+    monkeypatch.setattr(parquet, "LEAST_BLOCK_ROWS", 100)
     monkeypatch.setattr(parquet, "VALUES_PER_LOAD", 250)
     monkeypatch.setattr(table, "MAX_KEPT_BYTES", 0)
 
@@ -62,6 +63,8 @@ SHEETS = {
     "totals with no label": [*TABLE, [None, 0.1, 0.2]],
     "totals at the side": [[*TABLE[0], None, "Peak"], [*BODY[0], None, 3.1], *BODY[1:]],
     "some numbers as text": [TABLE[0], *([t, x, str(y).replace(".", ",") if y > 0 else y] for t, x, y in BODY)],
+    "units in the cells": [["time (s)", "x", "y"], *([t, f"{x} g", f"{y} g"] for t, x, y in BODY)],
+    "channels as rows": list(zip(*TABLE, strict=True)),
     "dates": stamped(lambda since: NOON + since),
     "times of day": stamped(lambda since: (NOON + since).time()),
     "dates from midnight": stamped(lambda since: datetime(2026, 3, 14) + since),
