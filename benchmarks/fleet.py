@@ -50,7 +50,9 @@ class Prepared:
         pass
 
 
-def watch(quick: int, full: int, models: dict[str, Path], signals: list[list[Window]], seconds: int) -> tuple[str, ...]:
+def watch(
+    quick: int, full: int, models: dict[str, Path], signals: list[list[Window]], seconds: int, *, learning: bool = False
+) -> tuple[str, ...]:
     results: list[dict[str, Any]] = []
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
         fleet, data = Path(scratch, "fleet.toml"), Path(scratch, "data")
@@ -63,9 +65,10 @@ def watch(quick: int, full: int, models: dict[str, Path], signals: list[list[Win
             stack.callback(host.join)
             stack.callback(lifeline.stop.set)
             # Each asset loads copies of its own, as in service, where no two transformers share a model.
-            methods = EVERY if number < full else QUICK
+            methods = [its for its in (EVERY if number < full else QUICK) if not (learning and its == "baseline")]
             paths = [str(shutil.copy(models[method], Path(scratch, f"{number}-{method}"))) for method in methods]
             entries.append(f'[[assets]]\nname = "T{number}"\nconnect = "{hub.address}"\nmodels = {paths}\n')
+            entries.append("learn_baseline = true\n" * learning)
         fleet.write_text("".join(entries))
         expected = seconds * (quick * len(QUICK) + full * len(EVERY))
         with monitor(["worker", "--fleet", fleet, "--data", data], results.append) as running:
@@ -90,6 +93,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=20)
     parser.add_argument("--assets", type=int, help="Only one fleet, of this many with the quick methods.")
+    parser.add_argument("--learning", action="store_true", help="Every asset is still learning its baseline.")
     options, bench = parser.parse_args(), load_settings("bench")
     fleets = [(options.assets, 0)] if options.assets else FLEETS
     if sys.platform == "linux":
@@ -104,7 +108,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             models = bench_models(Path(folder), EVERY if any(full for _, full in fleets) else QUICK)
             for quick, full in fleets:
-                yield watch(quick, full, models, signals, options.seconds)
+                yield watch(quick, full, models, signals, options.seconds, learning=options.learning)
 
     print_table(("Assets", "Results skipped", "Latency: median, 99th percentile", "Cores", "Memory", ""), rows())
 

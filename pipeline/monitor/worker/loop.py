@@ -140,13 +140,16 @@ class Worker:
         from humwatch.pipeline.monitor.worker.shell import gated_batches
 
         live: list[bool] = []
-        wait_until = time.monotonic() + self._pacing.judging
+        lane = self._lane(QUICK_LANE)
+        wait_until = (lane.busy_since or time.monotonic()) + self._pacing.judging
         for batch in gated_batches(assets):
-            with self._lane(QUICK_LANE).gathering(wait_until):
+            with lane.gathering(wait_until):
                 for asset, message, window, quality in batch:
                     asset.take_window(message, window, quality)
                     live.append(message.live)
             self._hub.serve(0)
+            if time.monotonic() - self._status_at >= STATUS_SECONDS:
+                self._publish_status()
         if 0 < len(live) < QUICK_BATCH // 2 and not any(live):
             self._next_turn_at = max(self._next_turn_at, time.monotonic() + GATHER_SECONDS)
 
