@@ -27,7 +27,7 @@ _TIME_NAME = re.compile(
 )
 _INDEX_NAME = re.compile(
     r"(?:sample|row|point|frame|scan)s?(?:[ _]?(?:index|number|no\.?|nr\.?|id|#|count(?:er)?))?"
-    r"|index|idx|n|i|no\.?|nr\.?|#|id|seq|sequence|count|counter|number|unnamed: 0"
+    r"|index|idx|[ijkn]|no\.?|nr\.?|#|id|seq|sequence|count|counter|number|unnamed: 0(?:\.\d+)?"
 )
 _MAY_BE_TEMPERATURE = re.compile(r"T\d*|[Tt][ _](?i:oil|amb|top|wind|tank).*|(?i:.*temp(?![so]\b).*)")
 

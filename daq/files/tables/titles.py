@@ -53,7 +53,8 @@ def find_titles(path: Path, above: list[Row], data: list[Row], core: list[int]) 
         return Titles()
     if all(re.fullmatch(r"[(\[].*[)\]]", cell) for cell in cells):
         return Titles([], last)
-    is_setting = re.search(r"[:=]\s*[-\d]", last[0]) or (len(core) > 1 and sum(map(bool, cells)) < 2)
+    # pandas calls an index that it has read back "Unnamed: 0".
+    is_setting = re.search(r"(?<!Unnamed)[:=]\s*[-\d]", last[0]) or (len(core) > 1 and sum(map(bool, cells)) < 2)
     is_setting = is_setting or (last[0].endswith((":", "=")) and len(last) <= core[-1] + 1)
     if (is_setting and not lacks_first) or not _could_be_names(last, core) or len(last) < core[-1]:
         return Titles()

@@ -402,3 +402,18 @@ def test_the_shared_layouts(public_data):
     }
     assert refusals.keys() == causes.keys()
     assert all(causes[name] in refusals[name] for name in causes)
+
+
+@pytest.mark.parametrize("titles", ["Unnamed: 0", "Unnamed: 0.1,Unnamed: 0", ",Unnamed: 0", "k"])
+def test_the_title_of_an_index_costs_no_other_title(read, titles):
+    signal = read(f"{titles},x,y\n" + rows("{i}," * len(titles.split(",")) + "{x},{y}"), rate=1000)
+    assert signal.channels == ("x", "y")
+    np.testing.assert_allclose(signal.data, [X, Y], atol=1e-6)
+
+
+@pytest.mark.parametrize("name", "ijkn")
+def test_a_letter_is_an_index_only_if_it_counts(tmp_path, name):
+    np.savez(tmp_path / "counts.npz", x=X, fs=1000, **{name: np.arange(ROWS)})
+    np.savez(tmp_path / "axis.npz", x=X, fs=1000, **{name: Y})
+    assert humwatch.read(tmp_path / "counts.npz").channels == ("x",)
+    assert humwatch.read(tmp_path / "axis.npz").channels == ("x", name)
