@@ -45,7 +45,7 @@ class DataFolder:
 
     @property
     def models(self) -> Path:
-        """Each model that judged a window here, so that a replay can use the same."""
+        """Each model that has watched here, so that a replay can use the same."""
         return self.path / "models"
 
     @property

@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from humwatch.pipeline.diagnosis.learning.baseline_store import DamagedError
 from humwatch.pipeline.diagnosis.learning.live_baseline import LiveBaseline
 from humwatch.pipeline.diagnosis.model import Model, load_model
 from humwatch.pipeline.monitor.alarms.settings import AlarmSettings
+from humwatch.pipeline.monitor.history.file import keep_models
 from humwatch.pipeline.monitor.incidents.incident import SharedMonitor, SharedSettings
 from humwatch.pipeline.monitor.incidents.keeper import IncidentPlan
 from humwatch.pipeline.monitor.worker.live import LiveMode
@@ -81,6 +82,9 @@ def watched_asset(
     learns = monitor.learn_baseline or any(folder.baseline.glob("*.model"))
     mode = LiveMode(folder, models, alarms, monitor.armed, baseline, damaged, learns=learns)
     warm_up(models, report)
+    # At the first window this would hold up a fleet's verdicts. If it fails, the history tries again, and says so.
+    with suppress(OSError):
+        keep_models(folder, models)
     shared = SharedSettings(
         monitor=SharedMonitor(**dict(monitor)),
         alarms=alarms,

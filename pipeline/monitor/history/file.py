@@ -30,6 +30,13 @@ CACHE_KILOBYTES = 256
 FAILURES = (sqlite3.Error, OSError, InputError, ValidationError)
 
 
+def keep_models(folder: DataFolder, models: Sequence[Model]) -> None:
+    """For a replay to use."""
+    for model in models:
+        if not folder.model(model.id).exists():
+            model.save(folder.model(model.id))
+
+
 class HistoryFile:
     def __init__(self, folder: DataFolder, keep_days: float, *, strict: bool, check_seconds: float) -> None:
         """If `strict`, a history of a later release is an error. Nothing else is."""
@@ -106,9 +113,7 @@ class HistoryFile:
         self._models_kept = True
         try:
             self._folder.claim(simulated=simulated)
-            for model in models:
-                if not self._folder.model(model.id).exists():
-                    model.save(self._folder.model(model.id))
+            keep_models(self._folder, models)
         except (OSError, InputError) as error:
             log.warning("The models could not be kept for replay: %s", error)
 

@@ -28,5 +28,5 @@ class Pacing(NamedTuple):
             judging=min(0.003 * others, 0.75),
             hello=min(max(0.01 * assets, HELLO_SECONDS), 1.0),
             quickest_status=0.02 * assets,
-            history=min(0.04 * others, 4.0),
+            history=min(0.04 * others, 10.0),
         )
