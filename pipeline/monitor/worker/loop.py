@@ -28,6 +28,9 @@ STATUS_SECONDS = 0.5
 HOUSEKEEPING_SECONDS = 0.04
 # A window costs several times as much alone as in a batch, so those of a source that can wait are left to gather.
 GATHER_SECONDS = 0.012
+# What is read later in a turn counts as having arrived by then. So a loop that is behind makes methods skip, and its
+# backlog cannot grow unseen in the sockets.
+LONG_TURN_SECONDS = 1.0
 STUCK_LANE_SECONDS = 120.0
 FINISH_SECONDS = 2.0
 VIEWER_WAIT_SECONDS = 3.0
@@ -140,12 +143,13 @@ class Worker:
         from humwatch.pipeline.monitor.worker.shell import gated_batches
 
         live: list[bool] = []
-        lane = self._lane(QUICK_LANE)
-        wait_until = (lane.busy_since or time.monotonic()) + self._pacing.judging
+        lane, found_at = self._lane(QUICK_LANE), time.monotonic()
+        wait_until = (lane.busy_since or found_at) + self._pacing.judging
         for batch in gated_batches(assets):
+            arrived = min(time.monotonic(), found_at + LONG_TURN_SECONDS)
             with lane.gathering(wait_until):
                 for asset, message, window, quality in batch:
-                    asset.take_window(message, window, quality)
+                    asset.take_window(message, window, quality, arrived)
                     live.append(message.live)
             self._hub.serve(0)
             if time.monotonic() - self._status_at >= STATUS_SECONDS:

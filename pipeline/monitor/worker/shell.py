@@ -84,7 +84,8 @@ class AssetShell:
                     self._fit_to(message.stream)
         return windows
 
-    def take_window(self, message: WindowMessage, window: Window, quality: Quality) -> None:
+    def take_window(self, message: WindowMessage, window: Window, quality: Quality, arrived: float) -> None:
+        """`arrived` is on the monotonic clock. A method that is a window behind that moment skips."""
         fit = self._fit_to(message.stream)
         if self._refusal is None:
             if self.plan.baseline is not None:
@@ -92,7 +93,7 @@ class AssetShell:
             instructions = self.plan.mode.instructions_for(window)
             self._fail_at_start(next(filter(None, map(fit.misfit, instructions.methods)), None))
             levels = levels_of(window, quality.centred)
-            self.feed(WindowArrived(window, message, fit.fitted(instructions), quality, levels))
+            self.feed(WindowArrived(window, message, fit.fitted(instructions), quality, levels), arrived)
 
     def tick(self) -> None:
         link = self.link
@@ -113,8 +114,8 @@ class AssetShell:
     def status(self) -> AssetStatus:
         return status_of(self.machine, _now())
 
-    def feed(self, happened: Input) -> None:
-        for effect in self.machine.handle(happened, _now()):
+    def feed(self, happened: Input, at: float | None = None) -> None:
+        for effect in self.machine.handle(happened, _now(at)):
             self._carry_out(effect)
 
     def feed_soon(self, happened: Input) -> None:
@@ -176,5 +177,7 @@ def gated_batches(assets: Iterable[AssetShell]) -> Iterator[list[tuple[AssetShel
         yield [(*its, quality) for its, quality in zip(batch, inspect_all([its[2] for its in batch]), strict=True)]
 
 
-def _now() -> Now:
-    return Now(time.monotonic(), time.time())
+def _now(at: float | None = None) -> Now:
+    """`at` is an earlier moment on the monotonic clock, to give in place of this one."""
+    monotonic = time.monotonic()
+    return Now(at or monotonic, time.time() - (monotonic - (at or monotonic)))
