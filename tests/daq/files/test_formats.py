@@ -1,3 +1,6 @@
+"""TDMS, LabVIEW and UFF files, and what holds for every format."""
+
+import csv
 import struct
 from itertools import pairwise
 
@@ -11,9 +14,8 @@ from nptdms import ChannelObject, TdmsFile, TdmsWriter
 
 import humwatch
 from humwatch.daq.errors import InputError
-from humwatch.daq.files import tracks
 from humwatch.daq.files.options import ReadOptions
-from humwatch.daq.files.source import FileSource, describe, read_windows
+from humwatch.daq.files.source import FileSource, describe
 from humwatch.daq.source import Seekable, chunks_of
 
 DATA = np.random.default_rng(1).normal(size=(3, 2500)).astype(np.float32)
@@ -85,51 +87,6 @@ def test_large_tdms_chunks_are_sliced_as_nptdms_reads_them(tmp_path, monkeypatch
     assert describe(path).cut_short == bool(cut)
 
 
-def test_wav_marks_full_scale_as_clipped_and_reports_a_cut(tmp_path):
-    counts = (DATA[0] * 1000).astype(np.int16)
-    counts[[5, 6, 1500]] = 32767, -32768, 32767
-    soundfile.write(path := tmp_path / "a.WAV", counts, 1000)
-    assert [window.clipped for window in read_windows(path)] == [(2,), (1,)]
-    assert not describe(path).cut_short
-    path.write_bytes(path.read_bytes()[:-1000])
-    assert (describe(path).samples, describe(path).cut_short) == (2000, True)
-
-
-@pytest.mark.parametrize(
-    ("variables", "names"),
-    [
-        ({"v": DATA, "Fs": 1000, "gains": [1.0, 2, 3]}, ("v_1", "v_2", "v_3")),
-        ({"v": np.column_stack([TIMES, *DATA])}, ("v_2", "v_3", "v_4")),
-        ({"run": {"t": TIMES, "acc": dict(zip("xyz", DATA, strict=True))}}, ("run.acc.x", "run.acc.y", "run.acc.z")),
-        ({"s": {"data": DATA.T, "dt": 0.001, "channels": np.array(["x", "y", "z"], object)}}, ("x", "y", "z")),
-        (
-            {f"{k}_{name}": v for name, row in zip("xyz", DATA, strict=True) for k, v in (("time", TIMES), ("a", row))},
-            ("a_x", "a_y", "a_z"),
-        ),
-        (
-            {"S": {"x": {"increment": 0.001}, "y": {"v": DATA}, "info": {"name": np.array(["a", "b", "c"], object)}}},
-            ("a", "b", "c"),
-        ),
-    ],
-)
-def test_matlab_signals_are_found_with_their_rate(tmp_path, variables, names):
-    scipy.io.savemat(tmp_path / "a.mat", variables)
-    signal = humwatch.read(tmp_path / "a.mat")
-    assert (signal.rate_hz, signal.channels) == (1000, names)
-    np.testing.assert_array_equal(signal.data, DATA)
-
-
-def test_numpy_files_are_read_but_never_unpickled(tmp_path):
-    np.save(tmp_path / "a.npy", DATA.T)
-    np.testing.assert_array_equal(humwatch.read(tmp_path / "a.npy", rate=10).data, DATA)
-    np.savez(tmp_path / "a.npz", x=DATA[0], short=DATA[1, :900], fs=np.array("unknown"))
-    with pytest.raises(InputError, match=r"different lengths.*--channels"):
-        humwatch.read(tmp_path / "a.npz", rate=10)
-    np.savez(tmp_path / "b.npz", x=np.array([{}]))
-    with pytest.raises(InputError, match="allow_pickle"):
-        humwatch.read(tmp_path / "b.npz")
-
-
 def lvm(starts):
     text = "LabVIEW Measurement\t\nWriter_Version\t0.92\nSeparator\tTab\nX_Columns\tNo\n***End_of_Header***\t\n"
     for start in starts:
@@ -143,111 +100,6 @@ def test_lvm_segments_are_joined_and_a_pause_is_a_gap(tmp_path):
     signal = humwatch.read(tmp_path / "a.lvm")
     assert (signal.rate_hz, signal.gaps, np.nansum(signal.data)) == (100, ((2, 0.5),), 150)
     assert [path.name for path in tmp_path.iterdir()] == ["a.lvm"]
-
-
-@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "FLOAT"])
-@pytest.mark.parametrize("declared", [0, 1200])
-def test_a_wav_is_read_past_a_header_that_was_never_finished(tmp_path, subtype, declared):
-    soundfile.write(path := tmp_path / "a.wav", DATA.T / 9, 1000, subtype)
-    content, expected = bytearray(path.read_bytes()), humwatch.read(path).data
-    for following in (b"LIST" + struct.pack("<I", 200) + bytes(range(200)), b"TAG" + b"x" * 125, bytes(512)):
-        path.write_bytes(content + following)
-        assert humwatch.read(path).data.shape == DATA.shape
-    start = content.index(b"data") + 8
-    struct.pack_into("<I", content, 4, start - 8 + declared * 3)
-    struct.pack_into("<I", content, start - 4, declared * 3)
-    (path := tmp_path / "a.rec").write_bytes(content)
-    np.testing.assert_array_equal(humwatch.read(path).data, expected)
-    assert "never finished" in describe(path).notes[0]
-
-
-@pytest.mark.parametrize("name", ["a.mp3", "a.ogg"])
-def test_a_lossy_file_says_so_and_reads_alike_whole_and_in_pieces(tmp_path, monkeypatch, name):
-    soundfile.write(path := tmp_path / name, np.tile(DATA[:2], 16).T / 9, 16_000)
-    whole = soundfile.read(path, dtype="float32")[0].T
-    assert "is lossy" in humwatch.read(path).notes[0]
-    np.testing.assert_allclose(humwatch.read(path).data, whole, atol=1e-6)
-    np.testing.assert_allclose(humwatch.read(path, start=1.7).data, whole[:, 27_200:], atol=1e-6)
-    monkeypatch.setattr(tracks, "VALUES_PER_READ", 6000)
-    np.testing.assert_allclose(np.hstack([window.data for window in read_windows(path)]), whole[:, :32_000], atol=1e-6)
-    path.write_bytes(path.read_bytes()[: path.stat().st_size * 4 // 5])
-    assert describe(path).cut_short
-    assert np.isfinite(humwatch.read(path).data).all()
-
-
-def test_an_mp3_that_states_no_length_is_read_to_its_end(tmp_path):
-    soundfile.write(path := tmp_path / "a.mp3", np.r_[np.tile(DATA[0], 4) / 9, np.zeros(70_000)], 16_000)
-    content = path.read_bytes()
-    path.write_bytes(content[content.index(content[:2], 100) :])
-    assert 80_000 <= humwatch.read(path).data.shape[1] < 83_000
-
-
-@pytest.mark.parametrize("name", ["a.mp3", "a.ogg"])
-def test_recordings_that_were_joined_are_not_cut_to_the_first(tmp_path, name):
-    path, parts = tmp_path / name, []
-    for row in DATA[:2]:
-        soundfile.write(path, np.tile(row, 4) / 9, 16_000)
-        parts.append(path.read_bytes())
-    path.write_bytes(b"".join(parts))
-    with pytest.raises(InputError, match="several recordings end to end"):
-        humwatch.read(path)
-
-
-@pytest.mark.parametrize(
-    "beside",
-    [
-        {"fs": "1000,0", "spectrum": DATA[1]},
-        {"t1": np.arange(DATA.shape[1]) / 1000},
-        {"time": np.datetime64("2026-03-14", "ms") + np.arange(DATA.shape[1])},
-    ],
-)
-def test_arrays_may_have_dates_a_rate_as_text_or_a_spectrum_beside_them(tmp_path, beside):
-    np.savez(tmp_path / "a.npz", x=DATA[0], **beside)
-    signal = humwatch.read(tmp_path / "a.npz")
-    assert (signal.rate_hz, signal.channels) == (1000, ("x",))
-
-
-TONE = np.sin(2 * np.pi * 50 * TIMES)
-BINS = np.arange(2500) * 0.4
-
-
-@pytest.mark.parametrize("signal", [DATA[0], TONE], ids=["noise", "tone"])
-@pytest.mark.parametrize(
-    "spectrum",
-    [
-        lambda transform: {"f": BINS, "X": abs(transform)},
-        lambda transform: {"f": BINS, "X": transform},
-        lambda transform: {"f": BINS[:1251], "P1": abs(transform[:1251])},
-        lambda transform: {"k": BINS[:1251], "level": 20 * np.log10(abs(transform[:1251]) + 1)},
-        lambda transform: {"w": BINS - 500, "X": np.fft.fftshift(abs(transform) ** 2)},
-        lambda transform: {"f": np.fft.fftfreq(2500, 0.001), "X": abs(transform), "phase": np.angle(transform)},
-        lambda transform: {"f": np.arange(5000) / 10, "X": np.repeat(abs(transform), 2) + 50},
-        lambda transform: {"X": abs(transform)},
-    ],
-)
-def test_a_spectrum_beside_the_signal_is_left_out(tmp_path, signal, spectrum):
-    scipy.io.savemat(tmp_path / "a.mat", {"x": signal, "fs": 1000} | spectrum(np.fft.fft(signal)))
-    found = humwatch.read(tmp_path / "a.mat")
-    np.testing.assert_array_equal(found.data, np.float32([signal]))
-    assert "a spectrum or its frequencies" in found.notes[-1]
-
-
-@pytest.mark.parametrize("beside", [{"f": BINS, "y": DATA[1]}, {"P1": abs(DATA[1, :1251])}])
-def test_what_may_be_a_spectrum_needs_a_choice(tmp_path, beside):
-    np.savez(path := tmp_path / "a.npz", x=DATA[0], fs=1000, **beside)
-    with pytest.raises(InputError, match="--channels"):
-        humwatch.read(path)
-    np.testing.assert_array_equal(humwatch.read(path, channels="x").data, DATA[:1])
-
-
-def test_a_force_a_velocity_and_a_rectified_wave_are_no_spectrum(tmp_path):
-    np.savez(tmp_path / "a.npz", F=DATA[0], w=np.sin(TIMES), y=abs(np.sin(2 * np.pi * 2.8 * TIMES)), fs=1000)
-    assert humwatch.read(tmp_path / "a.npz").channels == ("F", "w", "y")
-
-
-def test_a_variable_scales_counts(tmp_path):
-    np.savez(tmp_path / "a.npz", x=np.int16(DATA[0] * 1000), t=TIMES, scale=0.001)
-    np.testing.assert_allclose(humwatch.read(tmp_path / "a.npz").data, DATA[:1], atol=1e-3)
 
 
 def test_an_lvm_that_an_editor_trimmed_and_renamed_keeps_its_channels(tmp_path):
@@ -280,32 +132,6 @@ def test_tdms_segments_that_repeat_are_read_as_nptdms_reads_them(tmp_path_factor
     segments = [[("x", DATA[0, a:b]), ("y", DATA[1, a:b].astype(float))] for a, b in pairwise(cuts)]
     path = write_tdms(tmp_path_factory.getbasetemp() / "segments.tdms", *segments)
     np.testing.assert_array_equal(humwatch.read(path, rate=1, start=start).data, DATA[:2, start : cuts[-1]])
-
-
-def test_a_matlab_variable_can_be_chosen_and_an_object_is_no_signal(tmp_path):
-    handle = np.array([0xDD000000, 2, 1, 1, 1, 1], np.uint32)
-    scipy.io.savemat(
-        path := tmp_path / "a.mat", {"a": DATA[0], "b": DATA[1, :99], "T": TIMES + 20, "t": TIMES, "tt": handle}
-    )
-    signal = humwatch.read(path, variable="a")
-    assert (signal.rate_hz, signal.channels) == (1000, ("a",))
-    assert signal.notes == ("Left out, as MATLAB objects, which only MATLAB can open: tt.",)
-    assert humwatch.read(path, channels=["a", "T"]).channels == ("a", "T")
-    scipy.io.savemat(path, {"run": {"tt": handle}, "gains": [1.0, 2.0]})
-    with pytest.raises(InputError, match=r"run\.tt is a MATLAB object"):
-        humwatch.read(path, rate=1000)
-
-
-def test_a_matlab_unit_with_a_factor_beside_it_is_left_open(tmp_path):
-    quantity = {"label": "g", "unit_transformation": {"factor": 0.102}}
-    x_values = {"increment": 0.001, "quantity": {"label": "s"}}
-    scipy.io.savemat(
-        path := tmp_path / "a.mat", {"S": {"x_values": x_values, "y": {"v": DATA[0], "quantity": quantity}}}
-    )
-    assert (humwatch.read(path).units, humwatch.read(path, units="m/s2").units) == (("",), ("g",))
-    scipy.io.savemat(path, {"S": {"x_values": x_values | {"quantity": {"label": "Hz"}}, "v": DATA[0]}})
-    with pytest.raises(InputError, match="over frequency"):
-        humwatch.read(path)
 
 
 @pytest.mark.parametrize(("times", "rate"), [(np.tile(TIMES[:500], 5), 1000), (TIMES * 4, 250)])
@@ -408,3 +234,29 @@ def test_a_uff_file_needs_no_last_line_end_and_a_cut_one_says_so(public_data, tm
 def test_matlab_5_and_7_3_agree(public_data, name):
     data = humwatch.read(public_data / "format-mat" / "scipy" / name, rate=1).data
     np.testing.assert_allclose(data, [np.arange(9) * np.pi / 4], rtol=1e-6)
+
+
+def test_the_shared_layouts(public_data):
+    folder, refusals = public_data / "layouts", {}
+    for case in csv.DictReader((folder / "expected.tsv").read_text("utf-8").splitlines(), delimiter="\t"):
+        try:
+            found = describe(
+                folder / case["file"],
+                ReadOptions(float(case["rate_hz"]) if case["options"] and case["channels"] else None),
+            )
+        except InputError as error:
+            refusals[case["file"]] = str(error)
+            continue
+        assert found.rate_hz == pytest.approx(float(case["rate_hz"]), rel=0.03 if found.samples < 64 else 1e-9), case
+        assert (found.samples, len(found.channels)) == (int(case["samples"]), case["channels"].count("|") + 1), case
+        assert found.channels[0].std == pytest.approx(float(case["std_of_first_channel"]), rel=1e-4), case
+        if case["units"].strip("|"):
+            assert "|".join(channel.analysed_in for channel in found.channels) == case["units"], case
+    causes = {
+        "sensors_in_turn.csv": "column 2 (S1, S2, S3)",
+        "mat_rate_named_freq.mat": "freq = 8000",
+        "mat_object.mat": "MATLAB object",
+        "scope_min_max_pairs.csv": "each time appears twice",
+    }
+    assert refusals.keys() == causes.keys()
+    assert all(causes[name] in refusals[name] for name in causes)

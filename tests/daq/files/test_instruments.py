@@ -6,10 +6,7 @@ import re
 import numpy as np
 import pytest
 
-import humwatch
 from humwatch.daq.errors import InputError
-from humwatch.daq.files.options import ReadOptions
-from humwatch.daq.files.source import describe
 from humwatch.daq.files.tables import text as text_tables
 
 ROWS = 700
@@ -34,15 +31,6 @@ def rows(pattern, count=ROWS, start_ms=0):
         }
 
     return "".join(pattern.format(**fields(i)) + "\n" for i in range(count))
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(text, saved_as="utf-8", name="signal.csv", **options):
-        (tmp_path / name).write_bytes(text.encode(saved_as))
-        return humwatch.read(tmp_path / name, **options)
-
-    return read
 
 
 TXY = rows("{t},{x},{y}")
@@ -309,41 +297,6 @@ def test_a_channel_that_ends_early_or_has_an_empty_cell_costs_the_others_nothing
     np.testing.assert_array_equal(signal.data[0, 8:11], np.float32([X[8], np.nan, X[10]]))
 
 
-def hum(times, phases=0.0, tones=3):
-    wave = sum(np.sin(n * (2 * np.pi * 100 * times + phases) + n) / n for n in range(1, tones + 1))
-    return (wave + np.random.default_rng(0).normal(0, 0.003, wave.shape)).round(4)
-
-
-def table(values, titles=""):
-    return "\n".join([titles, *(",".join(map(str, row)) for row in values)])
-
-
-@pytest.mark.parametrize(("width", "rate", "tones"), [(10, 1000, 2), (20, 1000, 3), (20, 2001, 3), (60, 6000, 5)])
-def test_rows_of_whole_periods_are_no_channels(read, tmp_path, width, rate, tones):
-    values = hum(np.arange(100 * width).reshape(-1, width) / rate, tones=tones)
-    two_axes = np.stack([values, 1 - values / 3], axis=2).reshape(100, -1)
-    for text in (table(values), table(two_axes, ",".join(f"x{n},y{n}" for n in range(width)))):
-        with pytest.raises(InputError, match=f"{width} successive samples.*--channels"):
-            read(text, rate=rate)
-    np.save(tmp_path / "a.npy", values)
-    with pytest.raises(InputError, match=f"{width} successive samples"):
-        humwatch.read(tmp_path / "a.npy", rate=rate)
-    np.testing.assert_array_equal(read(table(values), rate=rate, channels="*").data, np.float32(values.T))
-
-
-@pytest.mark.parametrize("count", [2, 4, 6, 9, 12, 16])
-@pytest.mark.parametrize("rate", [1000, 6000, 50_000])
-def test_correlated_channels_are_not_doubted(read, count, rate):
-    times, places = np.arange(150)[:, None] / rate, np.arange(count)
-    along_a_wall = hum(times, 0.05 * places)
-    one_mode = hum(times, 0 * places) * np.sin(np.pi * (places + 1) / (count + 1))
-    with_gravity = 0.02 * hum(times, places) + (places % 3 == 2)
-    three_phases = hum(times, 2 * np.pi / 3 * places, tones=1)
-    for values in (along_a_wall, one_mode, with_gravity, three_phases):
-        signal = read(table(values), rate=rate, time_column="none")
-        np.testing.assert_array_equal(signal.data, np.float32(values.T))
-
-
 @pytest.mark.parametrize(
     ("labels", "remedy", "options", "count"),
     [([1, 2], r"--channels '\*'", {"channels": "*"}, 2), ("HL", "--time-column none", {"time_column": "none"}, 1)],
@@ -378,42 +331,8 @@ def test_a_guessed_time_is_checked_to_the_end(read, monkeypatch):
     assert read(TXY * 2, time_column="none", rate=50).data.shape == (3, 2 * ROWS)
 
 
-def test_the_shared_layouts(public_data):
-    folder, refusals = public_data / "layouts", {}
-    for case in csv.DictReader((folder / "expected.tsv").read_text("utf-8").splitlines(), delimiter="\t"):
-        try:
-            found = describe(
-                folder / case["file"],
-                ReadOptions(float(case["rate_hz"]) if case["options"] and case["channels"] else None),
-            )
-        except InputError as error:
-            refusals[case["file"]] = str(error)
-            continue
-        assert found.rate_hz == pytest.approx(float(case["rate_hz"]), rel=0.03 if found.samples < 64 else 1e-9), case
-        assert (found.samples, len(found.channels)) == (int(case["samples"]), case["channels"].count("|") + 1), case
-        assert found.channels[0].std == pytest.approx(float(case["std_of_first_channel"]), rel=1e-4), case
-        if case["units"].strip("|"):
-            assert "|".join(channel.analysed_in for channel in found.channels) == case["units"], case
-    causes = {
-        "sensors_in_turn.csv": "column 2 (S1, S2, S3)",
-        "mat_rate_named_freq.mat": "freq = 8000",
-        "mat_object.mat": "MATLAB object",
-        "scope_min_max_pairs.csv": "each time appears twice",
-    }
-    assert refusals.keys() == causes.keys()
-    assert all(causes[name] in refusals[name] for name in causes)
-
-
 @pytest.mark.parametrize("titles", ["Unnamed: 0", "Unnamed: 0.1,Unnamed: 0", ",Unnamed: 0", "k"])
 def test_the_title_of_an_index_costs_no_other_title(read, titles):
     signal = read(f"{titles},x,y\n" + rows("{i}," * len(titles.split(",")) + "{x},{y}"), rate=1000)
     assert signal.channels == ("x", "y")
     np.testing.assert_allclose(signal.data, [X, Y], atol=1e-6)
-
-
-@pytest.mark.parametrize("name", "ijkn")
-def test_a_letter_is_an_index_only_if_it_counts(tmp_path, name):
-    np.savez(tmp_path / "counts.npz", x=X, fs=1000, **{name: np.arange(ROWS)})
-    np.savez(tmp_path / "axis.npz", x=X, fs=1000, **{name: Y})
-    assert humwatch.read(tmp_path / "counts.npz").channels == ("x",)
-    assert humwatch.read(tmp_path / "axis.npz").channels == ("x", name)

@@ -10,7 +10,6 @@ from humwatch.daq.errors import InputError
 from humwatch.daq.files.source import read_windows
 from humwatch.daq.folder import DataFolder
 from humwatch.daq.recording.catalog import list_parts
-from humwatch.monitor.plans.live import LivePlan
 from humwatch.pipeline.diagnosis import loaded
 from humwatch.pipeline.diagnosis.judge import judge_cases
 from humwatch.pipeline.monitor.history.store import History
@@ -20,7 +19,6 @@ from humwatch.pipeline.monitor.incidents.checksums import verify
 from humwatch.pipeline.monitor.incidents.incident import load_incident
 from humwatch.pipeline.monitor.incidents.release import kept_in, release
 from humwatch.pipeline.monitor.incidents.timeline import trends_of
-from humwatch.pipeline.monitor.worker import loop
 from humwatch.pipeline.reports.incident.page import write_report
 
 # Two loud windows raise the alarm, so it comes at 420 s.
@@ -167,18 +165,3 @@ def test_the_report_gives_the_change_and_damage_is_named(plant, caplog):
     (bundle / "incident.json").write_text('{"version": 2}')
     with pytest.raises(InputError, match="incident format 2"):
         verify(bundle)
-
-
-@pytest.mark.parametrize(("long_turn_seconds", "skips"), [(loop.LONG_TURN_SECONDS, False), (-60.0, True)])
-def test_a_backlog_is_judged_whole_unless_the_loop_is_late_for_it(plant, monkeypatch, long_turn_seconds, skips):
-    monkeypatch.setattr(loop, "LONG_TURN_SECONDS", long_turn_seconds)
-    monkeypatch.setattr(LivePlan, "real_time", True)
-    plant.acquire(300)
-    plant.eventually(lambda: plant.acquisition.lifeline.news.windows >= 20)
-    plant.work()
-    plant.finish_signal()
-    plant.stop()
-    with History(plant.folder, read_only=True) as history:
-        results = list(history.results())
-    assert {result.window for result in results} == set(range(30))
-    assert any(result.reason == "skipped" for result in results) == skips
