@@ -47,23 +47,27 @@ def _judge_alike(cases: list[Case]) -> list[Verdict]:
     first, stream = cases[0].model, cases[0].window.stream
     axes = signal_rows(stream) if first is None else first.rows(stream)
     gated = axes if first is None else rows_to_gate(stream, axes, first.info)
-    qualities, names = [case.quality.of(stream, gated) for case in cases], [stream.channels[row].name for row in axes]
+    qualities = [case.quality.of(stream, gated) for case in cases]
     if first is None:
         return [refusal(its.problems) if its.problems else _with_advice(NO_MODEL, its.advice) for its in qualities]
+    channels = [stream.channels[row].name for row in axes]
+    names = set(channels)
     passed = {
         place: Passed(case.window, quality.problems, quality.centred)
         for place, (case, quality) in enumerate(zip(cases, qualities, strict=True))
-        if not quality.problems or _leaves_enough(first, quality.problems, set(names))
+        if not quality.problems or _leaves_enough(first, quality.problems, names)
     }
     measured = dict(zip(passed, first.measure(list(passed.values()), axes), strict=True))
+    # A window that the gate kept out has no model to go to.
+    models = [case.model if place in passed else None for place, case in enumerate(cases)]
 
     def of_one_model(places: list[int]) -> list[Verdict]:
-        if (model := cases[places[0]].model) is None or places[0] not in measured:
+        if (model := models[places[0]]) is None:
             return [refusal(qualities[place].problems) for place in places]
-        verdicts = zip(places, model.verdicts([measured[place] for place in places], names), strict=True)
-        return [_qualified(its, model, cases[place].window, qualities[place], set(names)) for place, its in verdicts]
+        verdicts = zip(places, model.verdicts([measured[place] for place in places], channels), strict=True)
+        return [_qualified(its, model, cases[place].window, qualities[place], names) for place, its in verdicts]
 
-    return gathered(places_by_key(place in measured and case.model for place, case in enumerate(cases)), of_one_model)
+    return gathered(places_by_key(models), of_one_model)
 
 
 def _leaves_enough(model: Model, problems: dict[str, Reason], axes: set[str]) -> bool:

@@ -93,7 +93,9 @@ class AssetShell:
             instructions = self.plan.mode.instructions_for(window)
             self._fail_at_start(next(filter(None, map(fit.misfit, instructions.methods)), None))
             levels = levels_of(window, quality.centred)
-            self.feed(WindowArrived(window, message, fit.fitted(instructions), quality, levels), arrived)
+            self.feed(
+                WindowArrived(window, message, fit.fitted(instructions), quality, levels), Now(arrived, time.time())
+            )
 
     def tick(self) -> None:
         link = self.link
@@ -114,8 +116,8 @@ class AssetShell:
     def status(self) -> AssetStatus:
         return status_of(self.machine, _now())
 
-    def feed(self, happened: Input, at: float | None = None) -> None:
-        for effect in self.machine.handle(happened, _now(at)):
+    def feed(self, happened: Input, now: Now | None = None) -> None:
+        for effect in self.machine.handle(happened, now or _now()):
             self._carry_out(effect)
 
     def feed_soon(self, happened: Input) -> None:
@@ -177,7 +179,5 @@ def gated_batches(assets: Iterable[AssetShell]) -> Iterator[list[tuple[AssetShel
         yield [(*its, quality) for its, quality in zip(batch, inspect_all([its[2] for its in batch]), strict=True)]
 
 
-def _now(at: float | None = None) -> Now:
-    """`at` is an earlier moment on the monotonic clock, to give in place of this one."""
-    monotonic = time.monotonic()
-    return Now(at or monotonic, time.time() - (monotonic - (at or monotonic)))
+def _now() -> Now:
+    return Now(time.monotonic(), time.time())
